@@ -1,0 +1,13 @@
+export type { ClientOptions, PreviewOptions, QueryOptions, RequestOptions } from "./client.js";
+export { Client } from "./client.js";
+export {
+  ConnectionError,
+  IncompleteResultError,
+  IsoqlError,
+  PlannerError,
+  SidecarError,
+} from "./errors.js";
+export type * from "./generated.js";
+export type { Params, ParamValue } from "./params.js";
+export type { ExplainOptions, LoadOptions, WasmSource } from "./planner.js";
+export { Planner } from "./planner.js";

@@ -1,0 +1,81 @@
+// WASM has far less stack than a native thread, and a trap would end an editor's planner for good.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Planner } from "isoql";
+import { ddl, repeat } from "./fixtures.js";
+
+const select = (value) => `SELECT ${value} FROM orders`;
+const where = (condition) => `SELECT id FROM orders WHERE ${condition}`;
+const nest = (depth, open, core, close) => open.repeat(depth) + core + close.repeat(depth);
+
+const comparisons = where(repeat(10_000, (at) => `id = ${at}`, " OR "));
+const flags = where(repeat(100_000, () => "paid", " OR "));
+const steps = repeat(1_000, (at) => `t${at + 1} AS (SELECT id + 1 AS id FROM t${at})`, ", ");
+
+const accepted = {
+  "10,000 ORs": comparisons,
+  "100,000 ORs": flags,
+  "100,000 IN values": where(`id IN (${repeat(100_000, String, ",")})`),
+  "1,000 chained CTEs": `WITH t0 AS (${select("id")}), ${steps} SELECT id FROM t1000`,
+  "5,000 UNION ALL branches": repeat(5_000, (at) => select(`id + ${at}`), " UNION ALL "),
+  "190 nested parentheses": select(nest(190, "(", "id", ")")),
+  "190 nested subqueries in FROM": nest(190, "SELECT id FROM (", select("id"), ") t"),
+  "190 nested scalar subqueries": nest(190, "SELECT (", select("max(id)"), ")"),
+  "190 nested CASEs": select(nest(190, "CASE WHEN paid THEN ", "id", " END")),
+  "190 nested function calls": select(nest(190, "abs(", "id", ")")),
+};
+
+const malformed = {
+  "10,000 ORs and then a syntax error": `${comparisons} OR )`,
+  "100,000 ORs and then a syntax error": `${flags} OR )`,
+};
+
+const tooDeep = {
+  "100,000 nested parentheses": select(nest(100_000, "(", "id", ")")),
+  "100,000 NOTs": where(nest(100_000, "NOT ", "paid", "")),
+  "100,000 additions": select(nest(100_000, "", "id", "+1")),
+  "100,000 casts": select(nest(100_000, "", "id", "::int")),
+};
+
+/** Both verdicts on `sql`, from a planner that must still work afterwards. */
+async function verdicts(sql) {
+  const planner = await Planner.fromDdl(ddl);
+  const both = [planner.validate(sql), planner.explain(sql)];
+  assert.equal(planner.validate(select("id")).valid, true);
+  planner.free();
+  return both;
+}
+
+async function refusals(sql) {
+  return (await verdicts(sql)).map(({ valid, diagnostics }) => {
+    assert.equal(valid, false);
+    return diagnostics.find(({ severity }) => severity === "error");
+  });
+}
+
+for (const [name, sql] of Object.entries(accepted)) {
+  test(`accepts ${name}`, async () => {
+    for (const { valid, diagnostics } of await verdicts(sql)) {
+      assert.equal(valid, true, diagnostics[0]?.message);
+    }
+  });
+}
+
+for (const [name, sql] of Object.entries(malformed)) {
+  test(`points at the end of ${name}`, async () => {
+    for (const { span } of await refusals(sql)) assert.equal(sql.slice(span.start, span.end), ")");
+  });
+}
+
+for (const [name, sql] of Object.entries(tooDeep)) {
+  test(`refuses ${name}, and names the limit`, async () => {
+    for (const { message } of await refusals(sql)) assert.match(message, /\b200\b/);
+  });
+}
+
+test("accepts 1 MiB of SQL, and refuses one byte more by name", async () => {
+  const sql = select("id").padEnd(1 << 20);
+  for (const { valid } of await verdicts(sql)) assert.equal(valid, true);
+  for (const { message } of await refusals(`${sql} `)) assert.match(message, /1 MiB/);
+});
