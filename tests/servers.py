@@ -30,6 +30,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pymysql
 import trustme
+
 from paths import CACHE
 
 USER = "tester"

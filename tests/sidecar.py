@@ -7,6 +7,7 @@ with Sidecar(file_sources(folder)) as sidecar:
 import os
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any, Self
 import httpx
 import pyarrow as pa
 import tomli_w
+
 from paths import BINARY
 
 ARROW = "application/vnd.apache.arrow.stream"
@@ -131,7 +133,10 @@ class Sidecar:
         return pa.ipc.open_stream(self.post("query", sql, ARROW, **fields).content).read_all()
 
     def _announced(self, prefix: str) -> str:
+        watchdog = threading.Timer(60, self.process.kill)
+        watchdog.start()
         line = self.process.stdout.readline() if self.process.stdout else ""
+        watchdog.cancel()
         if not line.startswith(prefix):
             raise RuntimeError(f"expected {prefix!r} from the sidecar, not {line!r}\n{self.log()}")
         return line.removeprefix(prefix).strip()

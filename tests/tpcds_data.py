@@ -5,6 +5,7 @@ from importlib.metadata import files
 from pathlib import Path
 
 import duckdb
+
 from paths import cached
 
 

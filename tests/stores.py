@@ -1,0 +1,89 @@
+"""The conformance tables, and the stores that hold them.
+
+A new kind of source joins the conformance and random suites with one entry in `STORES`.
+"""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from paths import CASES
+from sidecar import file_source
+from values import ARROW_TYPES
+
+CONFORMANCE = json.loads((CASES / "conformance.json").read_text())
+TABLES = CONFORMANCE["tables"]
+
+
+def arrow_table(name):
+    def array(values, type_name):
+        if type_name.startswith("decimal"):
+            digits = type_name.removeprefix("decimal(").removesuffix(")").split(",")
+            return pa.array(values).cast(pa.decimal128(*map(int, digits)))
+        if type_name.startswith("float"):
+            values = [value if value is None else float(value) for value in values]
+        return pa.array(values).cast(ARROW_TYPES[type_name])
+
+    columns = zip(TABLES[name]["columns"], zip(*TABLES[name]["rows"], strict=True), strict=True)
+    return pa.table({column: array(values, type_name) for (column, type_name), values in columns})
+
+
+def is_finite(name):
+    floats = [column for column in arrow_table(name).columns if pa.types.is_floating(column.type)]
+    return all(
+        math.isfinite(value) for column in floats for value in column.drop_null().to_pylist()
+    )
+
+
+def in_parquet(lab, names):
+    folder = lab.folder()
+    for name in names:
+        pq.write_table(arrow_table(name), folder / f"{name}.parquet")
+    return {name: file_source(folder / f"{name}.parquet") for name in names}
+
+
+def in_database(kind, lab, names):
+    database = lab.database(kind)
+    for name in names:
+        table = arrow_table(name)
+        database.load(name, table, key=["id"], indexes=table.column_names[1:])
+    if kind == "postgres":
+        # Tables this small would never be read through their indexes.
+        database.execute(f"ALTER DATABASE {database.name} SET enable_seqscan = off")
+    return {kind: database.source()}
+
+
+def spread(lab, names):
+    in_mysql = ["words", "orders", "micros"]
+    in_postgres = ["customers", "specials", "wide", "events"]
+    return (
+        in_database("mysql", lab, in_mysql)
+        | in_database("postgres", lab, in_postgres)
+        | in_parquet(lab, [name for name in names if name not in in_mysql + in_postgres])
+    )
+
+
+@dataclass(frozen=True)
+class Store:
+    load: Callable
+    holds_non_finite_floats: bool = True
+
+    @property
+    def tables(self):
+        return [name for name in TABLES if self.holds_non_finite_floats or is_finite(name)]
+
+    def sources(self, lab):
+        return self.load(lab, self.tables)
+
+
+STORES = {
+    "parquet": Store(in_parquet),
+    "postgres": Store(partial(in_database, "postgres")),
+    "mysql": Store(partial(in_database, "mysql"), holds_non_finite_floats=False),
+    "spread": Store(spread),
+}
