@@ -54,7 +54,7 @@ pub const FUNCTIONS: &[Function] = &[
     scalar("mod", &[], "The remainder of a division, with the dividend's sign; NULL on zero.", &[
         sig("float64, float64 -> float64", "({0} % NULLIF({1}, 0))").nullable().example("mod(7.5e0, 2e0)", "1.5"),
         sig("int64, int64 -> int64", "({0} % NULLIF({1}, 0))").nullable().fallible().example("mod(-7, 2)", "-1"),
-        sig("decimal, decimal -> decimal_common", "(({0} + {1} * 0) % NULLIF({1} + {0} * 0, 0))").nullable().fallible().example("mod(7.5, 2.0)", r#""1.5""#),
+        sig("decimal, decimal -> decimal_common", "({0:result} % NULLIF({1:result}, 0))").nullable().fallible().example("mod(7.5, 2.0)", r#""1.5""#),
     ]),
     scalar("div", &[], "The quotient of two integers, cut towards zero; NULL on zero.", &[
         sig("int64, int64 -> int64", "({0} // NULLIF({1}, 0))").nullable().fallible().example("div(-7, 2)", "-3"),

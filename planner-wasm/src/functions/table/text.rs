@@ -184,6 +184,9 @@ pub const FUNCTIONS: &[Function] = &[
     scalar("jaro_winkler_similarity", &[], "The Jaro-Winkler similarity of two texts, from 0 to 1.", &[
         sig("text, text -> float64", "jaro_winkler_similarity({0}, {1})").example("jaro_winkler_similarity('duck', 'duckling')", "0.9"),
     ]),
+    scalar("uuid_text", &[], "A UUID in its usual lower-case spelling, as `CAST(x AS UUID)` gives it.", &[
+        sig("text -> text", "CAST(CAST({0} AS UUID) AS VARCHAR)").fallible().example("uuid_text('A0EEBC999C0B4EF8BB6D6BB9BD380A11')", r#""a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11""#),
+    ]),
     scalar("uuid", &["gen_random_uuid", "uuidv4"], "A random version 4 UUID.", &[
         sig("-> text", "uuid()").never_null().volatile().example("length(uuid())", "36"),
     ]),

@@ -177,9 +177,9 @@ pub const FUNCTIONS: &[Function] = &[
         sig("text -> date", "CAST({0} AS DATE)").fallible().example("date('2024-03-10')", r#""2024-03-10""#),
     ]),
     scalar("date_trunc", &["datetrunc"], "The start of the unit, such as 'month', in which a value lies; weeks start on Monday.", &[
-        sig("unit, timestamp -> timestamp", "date_trunc({0}, {1})").fallible().example("date_trunc('month', TIMESTAMP '2024-03-10 14:30:45.123456')", r#""2024-03-01T00:00:00""#),
-        sig("unit, timestamptz -> timestamptz", "date_trunc({0}, {1})").fallible().example("date_trunc('month', TIMESTAMPTZ '2024-03-10 02:30:45.123456+00:00')", r#""2024-03-01T00:00:00Z""#),
-        sig("unit, date -> timestamp", "date_trunc({0}, {1})").fallible().example("date_trunc('month', DATE '2024-03-10')", r#""2024-03-01T00:00:00""#),
+        sig("unit, timestamp -> timestamp", "date_trunc({0}, {1})").fallible().postgres("date_trunc({0}, {1})").example("date_trunc('month', TIMESTAMP '2024-03-10 14:30:45.123456')", r#""2024-03-01T00:00:00""#),
+        sig("unit, timestamptz -> timestamptz", "date_trunc({0}, {1})").fallible().postgres("date_trunc({0}, {1})").example("date_trunc('month', TIMESTAMPTZ '2024-03-10 02:30:45.123456+00:00')", r#""2024-03-01T00:00:00Z""#),
+        sig("unit, date -> timestamp", "date_trunc({0}, {1})").fallible().postgres("date_trunc({0}, CAST({1} AS timestamp))").example("date_trunc('month', DATE '2024-03-10')", r#""2024-03-01T00:00:00""#),
         sig("unit, interval -> interval", "date_trunc({0}, {1})").example("date_trunc('month', CAST('2 years 5 months 3 days 04:05:06.5' AS INTERVAL))", r#""P2Y5M""#),
     ]),
     scalar("date_diff", &["datediff"], "The number of boundaries of a unit crossed from the first value to the second.", &[

@@ -1,0 +1,175 @@
+// Generated from the Rust types by `make generate`. Do not edit.
+
+export type JsonValue = null | boolean | number | string | Array<JsonValue> | { [key: string]: JsonValue };
+
+export type Catalog = { version: number, sources: Array<Source>, views: Array<View>, };
+
+export type Source = { name: string, kind: SourceKind, tables: Array<Table>,
+/**
+ * Why the source could not be described. Its tables are then missing.
+ */
+unavailable?: string, };
+
+export type SourceKind = "file" | "postgres" | "mysql" | "declared";
+
+export type Table = {
+/**
+ * The table's full name in queries. Any part but the last may be left out where that is unique.
+ */
+path: Array<string>,
+/**
+ * Its name inside a database.
+ */
+object: Array<string>, columns: Array<Column>,
+/**
+ * Sets of columns that no two rows share, the primary key first.
+ */
+keys: Array<Array<string>>, foreign_keys: Array<ForeignKey>, };
+
+export type ForeignKey = { columns: Array<string>, table: Array<string>, references: Array<string>, };
+
+export type Column = { name: string, type: string, nullable: boolean,
+/**
+ * The source's own name for the type, with domains resolved.
+ */
+native: string, collation?: Collation,
+/**
+ * Whether an index starts with it.
+ */
+indexed: boolean,
+/**
+ * The values of an enum.
+ */
+labels?: Array<string>, };
+
+export type Collation = { name: string, class: CollationClass, };
+
+/**
+ * How a collation departs from comparing code points.
+ */
+export type CollationClass = "bytewise" | "deterministic" | "folding" | "unknown";
+
+export type View = { name: string, sql: string,
+/**
+ * Names for its first columns, in place of those that the SQL gives.
+ */
+columns: Array<string>, };
+
+/**
+ * A range of the SQL text, in UTF-16 units.
+ */
+export type Span = { start: number, end: number, };
+
+export type Severity = "error" | "warning";
+
+/**
+ * Replacing `span` with `text` repairs the fault.
+ */
+export type Fix = { span: Span, text: string, };
+
+/**
+ * The kind of a diagnostic.
+ */
+export type Code = "syntax_error" | "other_dialect" | "read_only" | "multiple_statements" | "unsupported" | "limit_exceeded" | "unknown_table" | "ambiguous_table" | "unknown_column" | "ambiguous_column" | "unknown_field" | "unknown_function" | "unknown_type" | "unknown_window" | "duplicate_name" | "wrong_arguments" | "type_mismatch" | "invalid_cast" | "invalid_literal" | "column_count" | "ungrouped_column" | "misplaced_function" | "invalid_window" | "invalid_ordering" | "invalid_recursion" | "invalid_view" | "parameter_conflict" | "null_comparison" | "inexact_float_comparison" | "nullable_not_in" | "accidental_cross_join" | "invalid_catalog" | "invalid_parameter" | "invalid_config" | "bad_request" | "unauthorized" | "forbidden" | "plan_changed" | "schema_changed" | "source_unavailable" | "source_failed" | "invalid_data" | "query_failed" | "timeout" | "internal";
+
+export type Diagnostic = { code: Code, severity: Severity, message: string, help?: string,
+/**
+ * Absent when the fault is not in the SQL text.
+ */
+span?: Span,
+/**
+ * Alternatives: apply one.
+ */
+fixes: Array<Fix>, };
+
+export type Failure = { diagnostics: Array<Diagnostic>, };
+
+export type PlannerOp = "load" | "load_ddl" | "catalog" | "validate" | "explain";
+
+/**
+ * One call to the WASM module.
+ */
+export type PlannerRequest = { op: PlannerOp,
+/**
+ * For `load`.
+ */
+catalog?: Catalog,
+/**
+ * For `load_ddl`.
+ */
+ddl?: string,
+/**
+ * For `validate` and `explain`.
+ */
+sql?: string,
+/**
+ * For `explain`; true unless given.
+ */
+pushdown?: boolean, };
+
+/**
+ * The body of `/v1/validate`, `/v1/explain`, `/v1/preview` and `/v1/query`.
+ */
+export type QueryRequest = { sql: string,
+/**
+ * Values by name, or by position.
+ */
+params?: { [name: string]: JsonValue } | Array<JsonValue>, pushdown?: boolean,
+/**
+ * The query runs only if its plan still has this fingerprint.
+ */
+fingerprint?: string,
+/**
+ * The most rows that a preview gives.
+ */
+rows?: number, };
+
+/**
+ * The JSON that `/v1/query` and `/v1/preview` stream.
+ */
+export type QueryResult = { columns: Array<ResultColumn>, rows: Array<Array<JsonValue>>, truncated: boolean, };
+
+export type ResultColumn = { name: string, type: string, nullable: boolean, };
+
+export type Param = { name: string, type: string, };
+
+export type Validation = { valid: boolean, diagnostics: Array<Diagnostic>, columns: Array<ResultColumn>, params: Array<Param>, };
+
+export type Explanation = {
+/**
+ * Null when the query is not valid.
+ */
+fingerprint: string | null,
+/**
+ * Each operation, after those that feed it.
+ */
+nodes: Array<PlanNode>, requests: Array<SourceRequest>,
+/**
+ * What DuckDB runs over `request_1`, `request_2` and so on. Null when one source does it all.
+ */
+local: string | null, valid: boolean, diagnostics: Array<Diagnostic>, columns: Array<ResultColumn>, params: Array<Param>, };
+
+export type PlanNode = { operation: Operation, disposition: Disposition, reason: Reason, evidence: string,
+/**
+ * What would let it be pushed.
+ */
+remedy?: string, source?: string, span: Span, };
+
+export type Operation = "scan" | "project" | "filter" | "aggregate" | "join" | "sort" | "limit" | "window" | "distinct" | "set";
+
+export type Disposition = "pushed" | "partial" | "residual" | "rejected";
+
+/**
+ * The reason for a disposition.
+ */
+export type Reason = "scan" | "same_meaning" | "adjusted" | "unique_key" | "pushdown_off" | "file_source" | "input_is_local" | "local_operation" | "sort_without_limit" | "cross_source" | "join_may_multiply" | "full_join" | "correlated" | "subquery_per_row" | "volatile" | "function_differs" | "cast_differs" | "type_differs" | "value_out_of_range" | "collation_unknown";
+
+export type SourceRequest = { source: string, language: string,
+/**
+ * The text sent, with placeholders for parameters and join keys.
+ */
+text: string,
+/**
+ * The requests whose join keys it accepts, by position. With too many keys, their test is `TRUE`.
+ */
+keys_from: Array<number>, };

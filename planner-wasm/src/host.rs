@@ -1,0 +1,61 @@
+//! The planner behind one JSON-in, JSON-out call, which every WASM host uses.
+
+use serde::Serialize;
+
+use crate::{
+    Catalog, Code, Diagnostic, Options, Planner, Statement,
+    protocol::{Failure, PlannerOp, PlannerRequest},
+};
+
+/// Holds one catalog at a time, empty at first.
+#[cfg_attr(all(target_arch = "wasm32", feature = "bindgen"), wasm_bindgen::prelude::wasm_bindgen)]
+pub struct Host {
+    planner: Planner,
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[cfg_attr(all(target_arch = "wasm32", feature = "bindgen"), wasm_bindgen::prelude::wasm_bindgen)]
+impl Host {
+    #[cfg_attr(all(target_arch = "wasm32", feature = "bindgen"), wasm_bindgen(constructor))]
+    pub fn new() -> Self {
+        Self { planner: Planner::new(Catalog::new(Vec::new(), Vec::new())) }
+    }
+
+    /// Answers a `PlannerRequest`.
+    pub fn call(&mut self, request: &str) -> String {
+        self.answer(request).unwrap_or_else(|fault| json(&Failure { diagnostics: vec![fault] }))
+    }
+}
+
+impl Host {
+    fn answer(&mut self, request: &str) -> Result<String, Diagnostic> {
+        let malformed =
+            |why: &str| Diagnostic::new(Code::BadRequest, format!("the request is malformed: {why}"));
+        let PlannerRequest { op, catalog, ddl, sql, pushdown } =
+            serde_json::from_str(request).map_err(|error| malformed(&error.to_string()))?;
+        let statement = || sql.as_deref().map(Statement::parse).ok_or_else(|| malformed("it has no `sql`"));
+        let catalog = match op {
+            PlannerOp::Load => {
+                Catalog::from_json(catalog.ok_or_else(|| malformed("it has no `catalog`"))?.get())?
+            }
+            PlannerOp::LoadDdl => Catalog::from_ddl(&ddl.ok_or_else(|| malformed("it has no `ddl`"))?)?,
+            PlannerOp::Catalog => return Ok(json(self.planner.catalog())),
+            PlannerOp::Validate => return Ok(json(&self.planner.validate(&statement()?))),
+            PlannerOp::Explain => {
+                let options = Options { pushdown: pushdown.unwrap_or(true), limit: None };
+                return Ok(json(&self.planner.explain(&statement()?, options)));
+            }
+        };
+        self.planner = Planner::new(catalog);
+        Ok(json(&Failure { diagnostics: Vec::new() }))
+    }
+}
+
+fn json(reply: &impl Serialize) -> String {
+    serde_json::to_string(reply).expect("replies have only string keys")
+}
