@@ -195,7 +195,9 @@ impl Schema<'_> {
                     Some(_) if create.if_not_exists => return Ok(()),
                     Some(at) if create.or_replace => self.tables[at] = None,
                     Some(_) => {
-                        return Err(self.fault(format!("the table {} is created twice", table.path.join("."))));
+                        return Err(
+                            self.fault(format!("the table {} is created twice", table.path.join(".")))
+                        );
                     }
                     None => {}
                 }

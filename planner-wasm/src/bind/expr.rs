@@ -130,7 +130,11 @@ impl<'a> Binder<'a> {
             None => None,
             Some((Kind::Text(text), _)) if text.len() <= 1 && text != "\0" => text.chars().next(),
             Some((_, at)) => {
-                return self.error(Code::InvalidLiteral, at, "ESCAPE takes one ASCII character, as a literal");
+                return self.error(
+                    Code::InvalidLiteral,
+                    at,
+                    "ESCAPE takes one ASCII character, as a literal",
+                );
             }
         };
         if let (Some(escape), Some(pattern)) = (escape, values[1].text())

@@ -1,0 +1,128 @@
+//! The command line. It exits with 0 on success, 1 for a bad query or bad data, and 2 for bad usage.
+
+mod args;
+mod check;
+mod explain;
+mod query;
+mod report;
+mod verify;
+
+use std::{net::SocketAddr, process::ExitCode, sync::Arc};
+
+use args::{Cli, Command, Sources};
+use clap::Parser;
+use isoql_planner::{Code, limits};
+use query::Destination;
+use secrecy::ExposeSecret;
+
+use crate::{Engine, Error, Result, config::Expanded, serve::Server};
+
+/// An error, with the SQL that its spans point into.
+struct Failure {
+    error: Error,
+    sql: String,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, sql: String::new() }
+    }
+}
+
+type Outcome = Result<ExitCode, Failure>;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let command = cli.command.unwrap_or(Command::Query(cli.query));
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(limits::STACK_BYTES)
+        .build();
+    let outcome = runtime.map_err(|error| Error::internal(error).into()).and_then(|runtime| {
+        // The work is spawned, since the main thread's stack is too small for the deepest queries.
+        let mut work = runtime.spawn(run(command));
+        let outcome = runtime.block_on(async {
+            tokio::select! {
+                done = &mut work => done.unwrap_or_else(|panic| Err(Error::internal(panic).into())),
+                code = interrupted() => {
+                    // Dropping the work cancels its queries and removes its temporary files.
+                    work.abort();
+                    let _ = work.await;
+                    tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+                    Ok(code)
+                }
+            }
+        });
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|Failure { error, sql }| {
+        report::print(&error.diagnostics, &sql, None);
+        ExitCode::from(if matches!(error.code(), Code::InvalidConfig | Code::BadRequest) { 2 } else { 1 })
+    })
+}
+
+/// Waits for Ctrl-C or a request to stop, and gives the exit code that each calls for.
+async fn interrupted() -> ExitCode {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        return tokio::select! {
+            _ = tokio::signal::ctrl_c() => ExitCode::from(130),
+            _ = terminate.recv() => ExitCode::from(143),
+        };
+    }
+    let _ = tokio::signal::ctrl_c().await;
+    ExitCode::from(130)
+}
+
+async fn run(command: Command) -> Outcome {
+    match command {
+        Command::Query(args) => query::run(args).await,
+        Command::Explain(args) => explain::run(args).await,
+        Command::Verify { sql, sources } => verify::run(&sql, &sources).await,
+        Command::Check { catalog, files } => check::run(&catalog, &files),
+        Command::Serve { listen, sources } => serve(listen, &sources).await,
+        Command::Catalog { output, sources } => {
+            let (catalog, failures) = Engine::new(sources.config()?)?.catalog().await;
+            if !failures.is_empty() {
+                return Err(Error::from(
+                    failures.into_iter().flat_map(|failure| failure.diagnostics).collect::<Vec<_>>(),
+                )
+                .into());
+            }
+            Destination::open(output.as_deref())?
+                .whole(&(serde_json::to_string_pretty(&catalog).map_err(Error::internal)? + "\n"))
+        }
+    }
+}
+
+/// Closes the engine when serving stops, though connections may still hold it.
+struct Closing(Arc<Engine>);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+async fn serve(listen: Option<SocketAddr>, sources: &Sources) -> Outcome {
+    let mut config = sources.config()?;
+    let mut settings = std::mem::take(&mut config.server);
+    settings.listen = listen.map(Expanded).or(settings.listen);
+    let engine = Arc::new(Engine::new(config)?);
+    let _closing = Closing(engine.clone());
+    let server = Server::bind(engine.clone(), settings).await?;
+    let token = server
+        .fresh_token
+        .as_ref()
+        .map(|token| format!("token: {}\n", token.expose_secret()))
+        .unwrap_or_default();
+    Destination::open(None)?.whole(&format!("listening on http://{}\n{token}", server.address()?))?;
+    tokio::spawn(async move {
+        for failure in engine.catalog().await.1 {
+            eprintln!("warning: {failure}");
+        }
+    });
+    server.run().await?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,207 @@
+//! The configuration file. An unknown key is an error, and no error quotes a value.
+
+use std::{
+    env, fs,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+};
+
+use indexmap::IndexMap;
+use isoql_planner::{Code, Type};
+use secrecy::SecretString;
+use serde::{Deserialize, Deserializer, de::Error as _};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Config {
+    pub server: Server,
+    pub sources: IndexMap<String, Source>,
+    /// SQL by name.
+    pub views: IndexMap<String, String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Server {
+    pub listen: Option<Expanded<SocketAddr>>,
+    pub token: Option<Secret>,
+    pub allowed_origins: Vec<Expanded<String>>,
+    pub allowed_hosts: Vec<Expanded<String>>,
+    /// Says that a proxy ends TLS, which allows an address other than loopback.
+    pub behind_tls_proxy: bool,
+}
+
+#[derive(Debug)]
+pub enum Source {
+    Postgres(Database),
+    Mysql(Database),
+    File(File),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Database {
+    pub url: Secret,
+    /// Makes the source this one table or view.
+    pub table: Option<Expanded<String>>,
+    /// Seconds to wait for a connection, or for the next rows.
+    pub timeout: Option<f64>,
+    pub connections: Option<std::num::NonZeroU16>,
+    /// Types that replace the source's own, by `table.column`.
+    #[serde(default)]
+    pub columns: IndexMap<String, Type>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, clap::Args)]
+#[serde(deny_unknown_fields, default)]
+#[command(next_help_heading = "Files given with -f")]
+pub struct File {
+    #[arg(skip)]
+    #[serde(deserialize_with = "expanded")]
+    pub path: PathBuf,
+    /// The format, if the file's name does not tell it
+    #[arg(long = "input-format", id = "input_format", value_name = "FORMAT")]
+    pub format: Option<FileFormat>,
+    /// The encoding of text that is not UTF-8, such as windows-1252
+    #[arg(long)]
+    pub encoding: Option<String>,
+    /// The character between the fields of a CSV file
+    #[arg(long)]
+    pub delimiter: Option<char>,
+    /// How many lines to skip before the header
+    #[arg(long, value_name = "LINES")]
+    pub skip_lines: Option<u64>,
+    /// Whether the first row names the columns
+    #[arg(long, value_name = "true|false")]
+    pub header: Option<bool>,
+    /// How to read a date such as 03/04/2024
+    #[arg(long)]
+    pub date_order: Option<DateOrder>,
+    /// The mark before a number's fraction
+    #[arg(long)]
+    pub decimal_mark: Option<DecimalMark>,
+    /// Types that replace the inferred ones, by column.
+    #[arg(skip)]
+    pub columns: IndexMap<String, Type>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum FileFormat {
+    Parquet,
+    Csv,
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum DateOrder {
+    Dmy,
+    Mdy,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+/// A setting in which `${VAR}` reads the environment.
+#[derive(Debug, Clone)]
+pub struct Expanded<T>(pub T);
+
+/// An expanded setting that `Debug` does not show.
+#[derive(Debug, Clone)]
+pub struct Secret(pub SecretString);
+
+fn expanded<'de, D: Deserializer<'de>, T: std::str::FromStr<Err: std::fmt::Display>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    let written = String::deserialize(deserializer)?;
+    let (mut text, mut rest) = (String::new(), written.as_str());
+    while let Some((before, after)) = rest.split_once("${") {
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let (name, after) = after
+            .split_once('}')
+            .filter(|(name, _)| is_name(name))
+            .ok_or_else(|| D::Error::custom("${ must be followed by a variable's name and }"))?;
+        let value = env::var(name)
+            .map_err(|_| D::Error::custom(format!("the environment variable {name} is not set")))?;
+        text.extend([before, &value]);
+        rest = after;
+    }
+    (text + rest).parse().map_err(D::Error::custom)
+}
+
+impl<'de, T: std::str::FromStr<Err: std::fmt::Display>> Deserialize<'de> for Expanded<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        expanded(deserializer).map(Self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Secret {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        expanded(deserializer).map(|text: String| Self(text.into()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Source {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut table = toml::Table::deserialize(deserializer)?;
+        let source = match table.remove("type").as_ref().and_then(toml::Value::as_str) {
+            Some("postgres") => table.try_into().map(Source::Postgres),
+            Some("mysql") => table.try_into().map(Source::Mysql),
+            Some("file") => table.try_into().map(Source::File),
+            _ => return Err(D::Error::custom("a source needs a `type` that is file, postgres or mysql")),
+        };
+        match source.map_err(|error| D::Error::custom(error.to_string().trim().replace('\n', " ")))? {
+            Source::File(file) if file.path.as_os_str().is_empty() => Err(D::Error::missing_field("path")),
+            source => Ok(source),
+        }
+    }
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let invalid = |why: String| Error::new(Code::InvalidConfig, format!("{}{why}", path.display()));
+        let text = fs::read_to_string(path).map_err(|error| invalid(format!(" cannot be read: {error}")))?;
+        let mut config: Config = toml::from_str(&text).map_err(|error| {
+            let line = 1 + text
+                .bytes()
+                .take(error.span().map_or(0, |span| span.start))
+                .filter(|byte| *byte == b'\n')
+                .count();
+            invalid(format!(":{line}: {}", without_value(error.message())))
+        })?;
+        for source in config.sources.values_mut() {
+            if let Source::File(file) = source {
+                file.path = path.parent().unwrap_or(path).join(&file.path);
+            }
+        }
+        Ok(config)
+    }
+
+    pub fn add(&mut self, name: String, source: Source) -> Result<()> {
+        if self.sources.contains_key(&name) {
+            return Err(Error::new(Code::InvalidConfig, format!("two sources are named {name}"))
+                .help("name one yourself, as in -f NAME=PATH"));
+        }
+        self.sources.insert(name, source);
+        Ok(())
+    }
+}
+
+/// Serde quotes a value of the wrong kind, which may be a URL with its password.
+fn without_value(message: &str) -> String {
+    let quotes_value = ["invalid type", "invalid value", "unknown variant"]
+        .into_iter()
+        .find(|start| message.starts_with(start));
+    match (quotes_value, message.rsplit_once(", expected ")) {
+        (Some(_), Some((_, expected))) => format!("expected {expected}"),
+        _ => message.to_owned(),
+    }
+}

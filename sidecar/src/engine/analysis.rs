@@ -1,0 +1,66 @@
+//! What each source did for a query.
+
+use std::{sync::Arc, time::Instant};
+
+use arrow::array::RecordBatch;
+use parking_lot::Mutex;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct Analysis {
+    /// One for each request of the plan.
+    pub sources: Vec<SourceWork>,
+    pub rows: u64,
+    pub milliseconds: f64,
+}
+
+/// The counts are absent for Parquet, which DuckDB reads itself.
+#[derive(Debug, Clone, Serialize)]
+pub struct SourceWork {
+    pub source: String,
+    pub rows: Option<u64>,
+    /// Of the rows, as Arrow.
+    pub bytes: Option<u64>,
+    /// From its start to its last rows.
+    pub milliseconds: Option<f64>,
+    /// How many join keys it was sent.
+    pub keys: Option<usize>,
+}
+
+#[derive(Clone)]
+pub(super) struct Meter(Arc<Mutex<SourceWork>>);
+
+impl Meter {
+    pub fn new(source: &str) -> Self {
+        Self(Arc::new(Mutex::new(SourceWork {
+            source: source.to_owned(),
+            rows: None,
+            bytes: None,
+            milliseconds: None,
+            keys: None,
+        })))
+    }
+
+    /// Starts the clock, and returns what counts each batch.
+    pub fn start(&self, keys: Option<usize>) -> impl Fn(&crate::Result<RecordBatch>) + Send + use<> {
+        let (work, started) = (self.0.clone(), Instant::now());
+        let mut start = work.lock();
+        (start.rows, start.bytes, start.milliseconds, start.keys) = (Some(0), Some(0), Some(0.0), keys);
+        drop(start);
+        move |batch| {
+            let (Ok(batch), mut work) = (batch, work.lock()) else { return };
+            let bytes: usize = batch
+                .columns()
+                .iter()
+                .map(|column| column.to_data().get_slice_memory_size().unwrap_or(0))
+                .sum();
+            work.rows = work.rows.map(|rows| rows + batch.num_rows() as u64);
+            work.bytes = work.bytes.map(|total| total + bytes as u64);
+            work.milliseconds = Some(started.elapsed().as_secs_f64() * 1e3);
+        }
+    }
+
+    pub fn read(&self) -> SourceWork {
+        self.0.lock().clone()
+    }
+}

@@ -1,0 +1,144 @@
+//! The one core behind every front: keeps the catalog current, plans each query, and runs it.
+
+mod analysis;
+mod catalog;
+mod keys;
+mod params;
+mod rows;
+mod run;
+mod statements;
+
+use std::sync::Arc;
+
+pub use analysis::Analysis;
+use catalog::{Slot, Snapshot};
+use isoql_planner::{
+    Catalog, Code, Options, Plan,
+    catalog::View,
+    protocol::{Explanation, Validation},
+};
+use parking_lot::Mutex;
+pub use rows::Rows;
+use serde_json::value::RawValue;
+
+use crate::{Error, Result, config::Config, duck::Duck, error::Recovery, sources::Source};
+
+/// A changed table and a widened decimal each take one more attempt.
+const MOST_ATTEMPTS: usize = 4;
+
+/// Must be used on threads with `isoql_planner::limits::STACK_BYTES` of stack.
+pub struct Engine {
+    slots: Vec<Slot>,
+    views: Vec<View>,
+    snapshot: Mutex<Option<Arc<Snapshot>>>,
+    statements: statements::Cache,
+    duck: Arc<Duck>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub sql: &'a str,
+    /// A JSON object by name, or an array by position.
+    pub params: Option<&'a RawValue>,
+    pub pushdown: bool,
+    /// Runs the query only if its plan has this fingerprint.
+    pub fingerprint: Option<&'a str>,
+    /// Makes it a preview of at most this many rows.
+    pub rows: Option<u32>,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(sql: &'a str) -> Self {
+        Self { sql, params: None, pushdown: true, fingerprint: None, rows: None }
+    }
+}
+
+impl Engine {
+    /// Checks the configuration. No source is touched until a query names it.
+    pub fn new(config: Config) -> Result<Self> {
+        if let Some(name) = config.views.keys().find(|name| config.sources.contains_key(*name)) {
+            return Err(Error::new(
+                Code::InvalidConfig,
+                format!("a view and a source are both named {name}"),
+            ));
+        }
+        let slots =
+            config.sources.into_iter().map(|(name, source)| Ok(Slot::new(Source::new(&name, source)?, name)));
+        let slots: Vec<Slot> = slots.collect::<Result<_>>()?;
+        let files = slots
+            .iter()
+            .filter_map(|slot| if let Source::File(file) = &slot.source { Some(file.reach()) } else { None });
+        let views =
+            config.views.into_iter().map(|(name, sql)| View { name, sql, columns: Vec::new() }).collect();
+        Ok(Self {
+            duck: Arc::new(Duck::new(files)),
+            slots,
+            views,
+            snapshot: Mutex::new(None),
+            statements: Default::default(),
+        })
+    }
+
+    /// Describes every source afresh. One that cannot be is marked `unavailable`, and its error is listed.
+    pub async fn catalog(&self) -> (Catalog, Vec<Error>) {
+        let all: Vec<usize> = (0..self.slots.len()).collect();
+        let snapshot = self.refresh(&all, true).await;
+        (snapshot.planner.catalog().clone(), snapshot.failures(&all).cloned().collect())
+    }
+
+    pub async fn validate(&self, sql: &str) -> Validation {
+        self.plan(sql, Options::default())
+            .await
+            .map_or_else(|refusal| refusal, |(plan, _)| plan.validation.clone())
+    }
+
+    pub async fn explain(&self, sql: &str, pushdown: bool) -> Explanation {
+        match self.plan(sql, Options { pushdown, limit: None }).await {
+            Ok((plan, _)) => plan.explain(),
+            Err(validation) => Explanation { validation, ..Explanation::default() },
+        }
+    }
+
+    /// Starts a query and waits for its first rows, so that an early failure is an ordinary error.
+    pub async fn query(&self, query: Query<'_>) -> Result<Rows> {
+        let mut pushdown = query.pushdown;
+        for attempt in 1.. {
+            let error = match self.attempt(query, pushdown).await {
+                Ok(rows) => return Ok(rows),
+                Err(error) => error,
+            };
+            match error.recovery {
+                Recovery::WithoutPushdown if pushdown => pushdown = false,
+                Recovery::Replan if attempt < MOST_ATTEMPTS => {}
+                _ => return Err(error),
+            }
+        }
+        unreachable!("the loop returns within its attempts")
+    }
+
+    async fn attempt(&self, query: Query<'_>, pushdown: bool) -> Result<Rows> {
+        if let Some(expected) = query.fingerprint {
+            let (shown, _) =
+                self.runnable(query.sql, Options { pushdown: query.pushdown, limit: None }).await?;
+            if shown.fingerprint() != expected {
+                let message = "the plan is not the one with this fingerprint: the catalog has changed";
+                return Err(Error::new(Code::PlanChanged, message)
+                    .help("load the catalog again, and explain the query again"));
+            }
+        }
+        // One row past the limit shows whether there are more.
+        let limit = query.rows.map(|rows| rows.saturating_add(1));
+        let (plan, snapshot) = self.runnable(query.sql, Options { pushdown, limit }).await?;
+        let values = params::bind(&plan.validation.params, query.params)?;
+        Rows::start(run::start(self, plan, snapshot, values).await?, query.rows).await
+    }
+
+    async fn runnable(&self, sql: &str, options: Options) -> Result<(Arc<Plan>, Arc<Snapshot>)> {
+        self.plan(sql, options).await.map_err(|refusal| refusal.diagnostics.into())
+    }
+
+    /// Frees what the engine holds outside the process, such as spilled data.
+    pub fn close(&self) {
+        self.duck.close();
+    }
+}

@@ -1,0 +1,85 @@
+//! Describes a database: the driver's tables, under the source's name and with its declared types.
+
+use std::sync::Arc;
+
+use isoql_planner::{Code, Type, catalog::Table};
+
+use super::Database;
+use crate::{Error, Result, sources::Description};
+
+impl Database {
+    pub async fn describe(&self) -> Result<Description> {
+        let wanted: Option<Vec<&str>> =
+            self.only_table.as_deref().map(|table| table.splitn(2, '.').collect());
+        let mut found = loop {
+            let (mut connection, was_pooled) = self.connection().await?;
+            let described = connection.describe(wanted.as_ref().and_then(|parts| parts.last().copied()));
+            let described =
+                tokio::time::timeout(self.timeout.unwrap_or(super::CONNECT_TIMEOUT * 6), described).await;
+            match described.map_err(|_| self.timed_out())? {
+                Ok(found) => break (self.release(connection), found).1,
+                Err(error) if self.should_reconnect(&error, was_pooled) => {}
+                Err(error) => return Err(error),
+            }
+        };
+        if let Some(wanted) = wanted {
+            found.retain(|(table, _)| {
+                wanted.iter().rev().zip(table.object.iter().rev()).all(|(a, b)| a.eq_ignore_ascii_case(b))
+            });
+            if found
+                .iter()
+                .any(|(table, _)| table.object.last().map(String::as_str) == wanted.last().copied())
+            {
+                found.retain(|(table, _)| table.object.last().map(String::as_str) == wanted.last().copied());
+            }
+            if found.len() != 1 {
+                let count = if found.is_empty() { "no readable table" } else { "a table in several schemas" };
+                return Err(Error::new(
+                    Code::SourceUnavailable,
+                    format!("{} has {count} named {}", self.name, wanted.join(".")),
+                ));
+            }
+        }
+        let mut description = Description::default();
+        for (mut table, facts) in found {
+            let within = |object: &[String]| [std::slice::from_ref(&self.name), object].concat();
+            table.path = within(if self.only_table.is_some() { &[] } else { &table.object });
+            table.foreign_keys.retain(|_| self.only_table.is_none());
+            table.foreign_keys.iter_mut().for_each(|key| key.table = within(&key.table));
+            self.retype(&mut table)?;
+            description.facts.insert(table.path.clone(), facts);
+            description.tables.push(Arc::new(table));
+        }
+        Ok(description)
+    }
+
+    fn retype(&self, table: &mut Table) -> Result<()> {
+        let widened = self.widened.lock();
+        if widened.is_empty() && self.declared.is_empty() {
+            return Ok(());
+        }
+        for column in &mut table.columns {
+            if let Some(scale) = widened
+                .get(&(table.object.clone(), column.name.clone()))
+                .filter(|_| column.ty == Type::FREE_DECIMAL)
+            {
+                column.ty = Type::Decimal(Type::MAX_PRECISION, *scale);
+            }
+            let mut keys = (0..=table.object.len())
+                .map(|skip| [&table.object[skip..], std::slice::from_ref(&column.name)].concat().join("."));
+            let Some((key, ty)) = keys.find_map(|key| self.declared.get_key_value(&key)) else { continue };
+            match (&column.ty, ty) {
+                (_, Type::Text) | (Type::Decimal(..), Type::Decimal(..) | Type::Float64) => {}
+                (Type::Time, Type::Interval) if self.kind == isoql_planner::catalog::SourceKind::Mysql => {}
+                (own, _) => {
+                    let message = format!("{key} in {} is {own}, and cannot be declared {ty}", self.name);
+                    return Err(Error::new(Code::InvalidConfig, message).help(
+                        "any column can be declared text, and a decimal also decimal(p,s) or float64",
+                    ));
+                }
+            }
+            column.ty = ty.clone();
+        }
+        Ok(())
+    }
+}

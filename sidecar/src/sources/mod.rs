@@ -1,0 +1,85 @@
+//! Sources. Each does two things: describe its tables, and turn a planned request into Arrow batches.
+
+pub mod database;
+pub mod file;
+mod mysql;
+mod postgres;
+
+use std::{collections::HashMap, sync::Arc};
+
+use arrow::array::RecordBatch;
+use futures::stream::BoxStream;
+use isoql_planner::catalog::{SourceKind, Table};
+
+use crate::{Result, config};
+
+pub type Batches = BoxStream<'static, Result<RecordBatch>>;
+/// Batches for DuckDB's threads, which are not asynchronous.
+pub type BlockingBatches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+
+/// A source's tables as last seen, with what the catalog leaves out.
+#[derive(Default)]
+pub struct Description {
+    pub tables: Vec<Arc<Table>>,
+    /// By table path.
+    pub facts: HashMap<Vec<String>, Facts>,
+    /// How to read a file source.
+    pub layout: Option<file::Layout>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Facts {
+    /// An estimate.
+    pub rows: f64,
+    /// Changes whenever a database table's columns do.
+    pub signature: String,
+}
+
+pub enum Source {
+    Database(Arc<database::Database>),
+    File(Arc<file::FileSource>),
+}
+
+impl Source {
+    /// Checks the settings, and touches neither disk nor network.
+    pub fn new(name: &str, config: config::Source) -> Result<Self> {
+        let (driver, kind, config): (Box<dyn database::Driver>, _, _) = match config {
+            config::Source::File(file) => {
+                return Ok(Source::File(Arc::new(file::FileSource::new(name, file)?)));
+            }
+            config::Source::Postgres(config) => {
+                (Box::new(postgres::Postgres::new(name, &config.url)?), SourceKind::Postgres, config)
+            }
+            config::Source::Mysql(config) => {
+                (Box::new(mysql::Mysql::new(name, &config.url)?), SourceKind::Mysql, config)
+            }
+        };
+        Ok(Source::Database(Arc::new(database::Database::new(name, kind, driver, config)?)))
+    }
+
+    pub fn kind(&self) -> SourceKind {
+        match self {
+            Source::Database(database) => database.kind,
+            Source::File(_) => SourceKind::File,
+        }
+    }
+
+    /// Whether it is one table under its own name, rather than a namespace.
+    pub fn is_one_table(&self) -> bool {
+        match self {
+            Source::Database(database) => database.only_table.is_some(),
+            Source::File(_) => true,
+        }
+    }
+}
+
+/// The batches that a task sends. It must send `None` at the end, so that its death is not taken for one.
+pub fn receive(receiver: tokio::sync::mpsc::Receiver<Result<Option<RecordBatch>>>) -> Batches {
+    Box::pin(futures::stream::try_unfold(receiver, |mut receiver| async {
+        let message = receiver
+            .recv()
+            .await
+            .unwrap_or_else(|| Err(crate::Error::internal("a reader stopped before its end")));
+        Ok(message?.map(|batch| (batch, receiver)))
+    }))
+}
