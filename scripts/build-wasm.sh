@@ -28,10 +28,13 @@ if ! unchanged "$finished/stamp" "${inputs[@]}"; then
   mkdir -p "$finished"
   module=$compiled
   if [ "$flavour" = bindgen ]; then
-    wasm-bindgen --target web --omit-default-module-path --out-dir "$finished" --out-name host "$compiled"
+    # The package resets the instance after a trap, which leaves its memory in an unknown state.
+    wasm-bindgen --target web --omit-default-module-path --experimental-reset-state-function \
+      --out-dir "$finished" --out-name host "$compiled"
     module=$finished/host_bg.wasm
   fi
-  node_modules/.bin/wasm-opt -Os --strip-debug --strip-producers \
+  # Inlining into the recursive parser makes frames so large that deep SQL overflows V8's stack.
+  node_modules/.bin/wasm-opt -Os --one-caller-inline-max-function-size 20 --strip-debug --strip-producers \
     --enable-bulk-memory --enable-multivalue --enable-nontrapping-float-to-int \
     --enable-reference-types --enable-sign-ext "$module" -o "$finished/planner.wasm"
   remember "$finished/stamp" "${inputs[@]}"

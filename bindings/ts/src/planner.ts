@@ -1,7 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import { packagedWasm } from "#wasm";
-import instantiate, { Host } from "../build/host.js";
+import instantiate, { Host, __wbg_reset_state as resetInstance } from "../build/host.js";
 import { isError, PlannerError } from "./errors.js";
 import type { Catalog, Explanation, Failure, PlannerRequest, Validation } from "./generated.js";
 
@@ -19,6 +19,16 @@ export interface ExplainOptions {
 }
 
 let instantiated: Promise<unknown> | undefined;
+/** How often the shared instance has been replaced. A host from before a reset is gone. */
+let resets = 0;
+let resetPending = false;
+
+/** Resets here rather than at the trap, where there may be no stack left to do it. */
+function newHost(): Host {
+  if (resetPending) resetInstance();
+  resetPending = false;
+  return new Host();
+}
 
 /** Every planner shares one WASM instance. A failed download is tried again by the next load. */
 async function instantiateOnce(wasm: WasmSource | undefined): Promise<void> {
@@ -31,9 +41,14 @@ async function instantiateOnce(wasm: WasmSource | undefined): Promise<void> {
 
 /** Checks, types and explains SQL against one catalog, with no network and no credentials. */
 export class Planner {
-  #host: Host | undefined = new Host();
+  #host: Host | undefined = newHost();
+  #resets = resets;
+  /** The request that loaded the catalog, kept to load it again after a reset. */
+  #load: string;
 
-  private constructor() {}
+  private constructor(load: string) {
+    this.#load = load;
+  }
 
   /** Takes what `Client.catalog()` or `isoql catalog` gives. Rejects with a `PlannerError`. */
   static load(catalog: Catalog, options: LoadOptions = {}): Promise<Planner> {
@@ -47,8 +62,8 @@ export class Planner {
 
   static async #start(request: PlannerRequest, options: LoadOptions): Promise<Planner> {
     await instantiateOnce(options.wasm);
-    const planner = new Planner();
-    const { diagnostics } = planner.#call<Failure>(request);
+    const planner = new Planner(JSON.stringify(request));
+    const { diagnostics } = planner.#send<Failure>(planner.#load);
     if (diagnostics.some(isError)) {
       planner.free();
       throw new PlannerError(diagnostics);
@@ -72,8 +87,9 @@ export class Planner {
 
   /** Releases the catalog's memory now, rather than when the planner is garbage collected. */
   free(): void {
-    this.#host?.free();
+    if (this.#resets === resets) this.#host?.free();
     this.#host = undefined;
+    this.#load = "";
   }
 
   [Symbol.dispose](): void {
@@ -87,8 +103,24 @@ export class Planner {
   }
 
   #call<Reply>(request: PlannerRequest): Reply {
+    return this.#send<Reply>(JSON.stringify(request));
+  }
+
+  #send<Reply>(request: string): Reply {
     if (!this.#host) throw new TypeError("this planner has been freed");
-    return JSON.parse(this.#host.call(JSON.stringify(request)));
+    try {
+      if (this.#resets !== resets) {
+        this.#host = newHost();
+        this.#host.call(this.#load);
+        this.#resets = resets;
+      }
+      return JSON.parse(this.#host.call(request));
+    } catch (trap) {
+      // A trap, such as a stack overflow, must cost one call and not every planner on the page.
+      resets += 1;
+      resetPending = true;
+      throw trap;
+    }
   }
 }
 

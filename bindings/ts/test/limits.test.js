@@ -1,4 +1,4 @@
-// WASM has far less stack than a native thread, and a trap would end an editor's planner for good.
+// WASM has far less stack than a native thread, and an editor needs a verdict, not a trap.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -32,10 +32,10 @@ const malformed = {
 };
 
 const tooDeep = {
-  "100,000 nested parentheses": select(nest(100_000, "(", "id", ")")),
-  "100,000 NOTs": where(nest(100_000, "NOT ", "paid", "")),
-  "100,000 additions": select(nest(100_000, "", "id", "+1")),
-  "100,000 casts": select(nest(100_000, "", "id", "::int")),
+  "100,000 nested parentheses": [select(nest(100_000, "(", "id", ")")), /\b200\b/],
+  "100,000 NOTs": [where(nest(100_000, "NOT ", "paid", "")), /\b1000 operators/],
+  "100,000 additions": [select(nest(100_000, "", "id", "+1")), /\b1000 operators/],
+  "100,000 casts": [select(nest(100_000, "", "id", "::int")), /\b1000 operators/],
 };
 
 /** Both verdicts on `sql`, from a planner that must still work afterwards. */
@@ -68,9 +68,9 @@ for (const [name, sql] of Object.entries(malformed)) {
   });
 }
 
-for (const [name, sql] of Object.entries(tooDeep)) {
+for (const [name, [sql, limit]] of Object.entries(tooDeep)) {
   test(`refuses ${name}, and names the limit`, async () => {
-    for (const { message } of await refusals(sql)) assert.match(message, /\b200\b/);
+    for (const { message } of await refusals(sql)) assert.match(message, limit);
   });
 }
 
@@ -78,4 +78,27 @@ test("accepts 1 MiB of SQL, and refuses one byte more by name", async () => {
   const sql = select("id").padEnd(1 << 20);
   for (const { valid } of await verdicts(sql)) assert.equal(valid, true);
   for (const { message } of await refusals(`${sql} `)) assert.match(message, /1 MiB/);
+});
+
+test("every planner still works after a call that ran out of stack", async () => {
+  const [trapped, bystander, unused] = await Promise.all(
+    [ddl, ddl, ddl].map((text) => Planner.fromDdl(text)),
+  );
+  const sql = select(nest(50, "abs(", "id", ")"));
+  let wasmTraps = 0;
+  // Fills the stack, then tries at each depth on the way back until the query fits.
+  const descend = (depth) => {
+    try {
+      return descend(depth + 1);
+    } catch (error) {
+      if (depth % 50) throw error;
+      if (error.stack.includes("wasm-function")) wasmTraps += 1;
+      return trapped.validate(sql);
+    }
+  };
+  assert.equal(descend(0).valid, true);
+  assert.ok(wasmTraps > 0);
+  unused.free();
+  assert.deepEqual(bystander.explain(sql), trapped.explain(sql));
+  assert.equal(bystander.validate(sql).valid, true);
 });
