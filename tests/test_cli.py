@@ -9,7 +9,6 @@ import subprocess
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.json
-import pyarrow.parquet as pq
 import pytest
 
 from paths import BINARY
@@ -61,7 +60,6 @@ def test_the_table_format_shows_names_and_values():
 READERS = {
     "csv": pyarrow.csv.read_csv,
     "jsonl": pyarrow.json.read_json,
-    "parquet": pq.read_table,
     "arrow": lambda path: pa.ipc.open_stream(
         path.read_bytes().removeprefix(b"ARROW1\0\0")
     ).read_all(),
@@ -74,7 +72,7 @@ def test_output_files(folder, name):
     assert READERS[name](folder / "out").to_pydict() == {"name": ["Bo", "Rex"], "kg": [12, 30]}
 
 
-@pytest.mark.parametrize("name", ["csv", "parquet"])
+@pytest.mark.parametrize("name", ["csv", "arrow"])
 @pytest.mark.parametrize("target", ["new", "pets.csv"])
 def test_a_failed_query_leaves_the_output_folder_as_it_was(folder, bad_last_row, name, target):
     before = {path: path.read_bytes() for path in folder.iterdir()}

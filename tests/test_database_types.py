@@ -45,6 +45,7 @@ VALUES = [
     ("postgres", "timestamptz", "'2024-11-03 01:30-05'", "timestamptz", "2024-11-03T06:30:00Z"),
     ("postgres", "timestamptz", "'infinity'", "timestamptz", "infinity"),
     ("postgres", "interval", "'14 months 3 days 04:05:06.5'", "interval", "P1Y2M3DT4H5M6.5S"),
+    ("postgres", "interval[]", "'{1 day,NULL}'", "list<interval>", ["P1D", None]),
     ("postgres", "integer[]", "'{1,NULL,3}'", "list<int32>", [1, None, 3]),
     ("postgres", "text[]", "'{}'", "list<text>", []),
     ("postgres", "text[]", """'{"a,b","NULL"}'""", "list<text>", ["a,b", "NULL"]),

@@ -33,6 +33,7 @@ def test_example(lab, signature, example, value):
         f"{sql} gave {got!r}"
     )
     promised = signature.rpartition(" -> ")[2]
-    if CONCRETE_TYPE.fullmatch(promised):
+    # A value that changes from run to run is shown inside a comparison.
+    if CONCRETE_TYPE.fullmatch(promised) and not ("()" in signature and "OVER" not in example):
         assert announced == promised
     assert broken_promise(sidecar.arrow(sql), result["columns"]) is None

@@ -25,7 +25,7 @@ def crm(lab, kind):
         uuid = {"postgres": "gen_random_uuid()", "mysql": "uuid()"}[kind]
         database.execute(f"CREATE VIEW changing AS SELECT {uuid} AS token")
         wanted = lab.folder() / "wanted.csv"
-        wanted.write_text("id,name\n7,name-7\n7,NAME-8\n19999,name-9 \n-1,name-10\n,\n")
+        wanted.write_text("id,name\n7,name-7\n7,NAME-8\n19999,name-9 \n-1,name-10\n,nobody\n")
         return database, lab.serve({"crm": database.source(), "wanted": file_source(wanted)})
 
     return lab.once(("crm", kind), set_up)

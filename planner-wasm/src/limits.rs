@@ -9,7 +9,7 @@ pub const OPERATOR_DEPTH: usize = 1_000;
 /// `UNION`, `INTERSECT` and `EXCEPT` operators in one query.
 pub const SET_OPERATORS: usize = 10_000;
 /// Joins and clauses stacked one on top of another.
-pub const PLAN_DEPTH: usize = 1_000;
+pub const PLAN_DEPTH: usize = 1_400;
 /// Expressions and columns once stars, views and aliases are expanded.
 pub const EXPANSION: usize = 2_000_000;
 /// Grouping sets once `CUBE` and `ROLLUP` are expanded.

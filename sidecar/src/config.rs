@@ -156,6 +156,9 @@ impl<'de> Deserialize<'de> for Source {
             Some("postgres") => table.try_into().map(Source::Postgres),
             Some("mysql") => table.try_into().map(Source::Mysql),
             Some("file") => table.try_into().map(Source::File),
+            Some(word) if word.chars().all(char::is_alphabetic) => {
+                return Err(D::Error::custom(format!("the type {word} is not file, postgres or mysql")));
+            }
             _ => return Err(D::Error::custom("a source needs a `type` that is file, postgres or mysql")),
         };
         match source.map_err(|error| D::Error::custom(error.to_string().trim().replace('\n', " ")))? {

@@ -28,6 +28,8 @@ const ELSEWHERE: &[(&str, &str)] = &[
 
 /// Functions of other databases, and what to do here.
 const ADVICE: &[(&str, &str)] = &[
+    ("list_transform", "lambdas are not supported: use UNNEST and array_agg"),
+    ("list_filter", "lambdas are not supported: use UNNEST and array_agg"),
     ("to_char", "use strftime(value, '%Y-%m-%d') for dates, or format for numbers"),
     ("date_format", "use strftime(value, '%Y-%m-%d')"),
     ("to_date", "use CAST(strptime(text, '%d/%m/%Y') AS DATE)"),
@@ -124,8 +126,9 @@ impl<'a> Binder<'a> {
             "unnest" => (clause.unnest, Clause { unnest: false, name: "UNNEST", ..clause }),
             "grouping" | "grouping_id" => (clause.aggregates, Clause::plain("GROUPING")),
             _ => {
-                // It may be a misspelt aggregate, whose arguments need no grouping.
-                self.exprs(args);
+                // `x -> …` is a lambda here, and its `x` is no column.
+                let is_lambda = |arg: &ast::Expr| matches!(&arg.kind, ast::Kind::Call(arrow) if arrow.name.text == "json_extract");
+                args.iter().filter(|arg| !is_lambda(arg)).for_each(|arg| _ = self.expr(arg));
                 return self.report(unknown_function(name, &call.name));
             }
         };

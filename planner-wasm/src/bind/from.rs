@@ -160,7 +160,7 @@ impl<'a> Binder<'a> {
         let Some(meant) = names::closest(&name.text, index.entries().map(|entry| index.name(entry))) else {
             let tables = names::listed(index.entries().map(|entry| spelled_path(index.path(entry))));
             return fault.help(if tables.is_empty() {
-                "the catalog has no tables".to_owned()
+                "the catalog has no tables: register a source first".to_owned()
             } else {
                 format!("the tables are {tables}")
             });

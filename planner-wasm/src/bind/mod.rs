@@ -93,6 +93,8 @@ struct Binder<'a> {
     demands: Vec<Type>,
     /// The tallest subquery in the expressions of the current `SELECT`.
     subquery_height: usize,
+    /// The select list that was finished last, which in the end is the statement's.
+    select_list: Span,
     depth: usize,
     spent: usize,
     /// Set once a limit is passed, after which nothing more is expanded or reported.
@@ -120,6 +122,7 @@ impl<'a> Binder<'a> {
             demands: params.iter().map(|ty| ty.clone().unwrap_or(Type::Null)).collect(),
             params,
             subquery_height: 0,
+            select_list: Span::default(),
             depth: 0,
             spent: 0,
             halted: false,
@@ -131,7 +134,7 @@ impl<'a> Binder<'a> {
     fn statement(mut self) -> Bound {
         let table = self.query(&self.parsed.query);
         let names = table.columns.iter().map(|column| column.name.to_string()).collect();
-        let root = self.output(table, None);
+        let root = Rel { span: self.select_list, ..self.output(table, None) };
         let tree = Tree { ctes: self.ctes.shared, root, types: self.types };
         Bound { tree, names, params: self.demands, diagnostics: self.diagnostics }
     }

@@ -136,8 +136,13 @@ impl<'a> Binder<'a> {
         if qualifier.is_empty() {
             let aliases =
                 self.frames.last().into_iter().flat_map(|frame| &frame.outputs.items).map(|item| &*item.0);
+            let tables = relations(&[]).map(|relation| relation.hidden_name.unwrap_or(relation.name()));
+            let place = match tables.collect::<Vec<_>>()[..] {
+                [only] if !only.is_empty() => format!(" in {only}"),
+                _ => String::new(),
+            };
             let fault =
-                Diagnostic::at(Code::UnknownColumn, span, format!("there is no column {}", name.text));
+                Diagnostic::at(Code::UnknownColumn, span, format!("there is no column {}{place}", name.text));
             let fault = match relations(&[]).next() {
                 Some(_) => suggest(
                     fault,

@@ -223,6 +223,7 @@ impl<'a> Binder<'a> {
         distinct: Option<Span>,
         query: Option<&'a ast::Query>,
     ) -> Table<'a> {
+        let select_list = upper.items.iter().map(|item| item.span).reduce(Span::to).unwrap_or_default();
         if let Some(span) = distinct {
             rel = self.distinct(rel, upper, span);
         }
@@ -257,6 +258,7 @@ impl<'a> Binder<'a> {
             columns.push(Named::new(name, id));
         }
         let rel = rel.add(Node::Compute, computed);
+        self.select_list = select_list;
         Table { rel, columns, height: 4, open: frame.scope.open }
     }
 

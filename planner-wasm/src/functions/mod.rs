@@ -2,7 +2,7 @@
 //!
 //! A template writes argument `n` as `{n}` and the variadic ones as `{*}`. `{n:bin}` compares text by
 //! code point, `{n:nonzero}` turns zero into NULL, `{n:result}` casts to the result type, and `{n:wide}`
-//! makes room for a decimal product.
+//! makes room for a decimal product. `{n:+}` and `{n:-}` apply a literal interval, a field at a time.
 //! Aggregates place `{distinct}`, `{order}` and `{over}`; window functions `{nulls}` and `{over}`.
 //! `{now}` is the instant at which the query started. An engine with no template never gets the call.
 

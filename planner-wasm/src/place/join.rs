@@ -153,7 +153,10 @@ impl Placer<'_> {
     fn same_database(&self, left: &Side, right: &Side) -> Verdict<usize> {
         let name = |source: usize| &self.catalog.sources[source].name;
         match (self.source(&left.placed)?, self.source(&right.placed)?) {
-            (a, b) if a != b => {
+            (a, b)
+                if a != b
+                    && (self.database(&left.placed).is_ok() || self.database(&right.placed).is_ok()) =>
+            {
                 Kept::because(Reason::CrossSource, format!("it joins {} with {}", name(a), name(b)))
             }
             _ => self.database(&left.placed),

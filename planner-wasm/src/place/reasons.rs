@@ -33,7 +33,6 @@ impl Reason {
     pub fn remedy(self) -> Option<&'static str> {
         Some(match self {
             Reason::PushdownOff => "switch pushdown on",
-            Reason::InputIsLocal => "it can follow once the operations below it are pushed",
             Reason::SortWithoutLimit => "add a LIMIT",
             Reason::CrossSource => "filter one side to few rows, so that its keys are sent to the other",
             Reason::JoinMayMultiply => {

@@ -15,6 +15,7 @@ use crate::{
     plan::{ColumnId, ColumnSet, Comparison, Expr, Node, Op, Tree},
     render::Dialect,
     types::Type,
+    value::Value,
 };
 
 /// Databases parse deep expressions by recursion, on small stacks.
@@ -268,6 +269,17 @@ impl Placer<'_> {
             ("/", _, _) if !args.iter().all(is_exact) => {
                 return differs("raises on overflow and underflow in");
             }
+            // Past the year 9999 MySQL gives NULL, which a step from today does not reach.
+            ("+" | "-", _, [start, step]) if dialect == Dialect::Mysql && step.ty == Type::Interval => {
+                let is_clock =
+                    start.is_constant() && !start.has(|op| matches!(op, Op::Param(_) | Op::Literal(_)));
+                let is_short = matches!(step.value(), Some(Value::Interval(by)) if by.months.unsigned_abs() < 6_000 && by.days.unsigned_abs() < 200_000 && by.micros.unsigned_abs() < 1 << 53);
+                return if is_clock && is_short {
+                    self.computed_with(start, site)
+                } else {
+                    differs("gives NULL out of range in")
+                };
+            }
             ("min" | "max", _, [value]) if value.ty == Type::Boolean => {
                 return differs("does not take a boolean in");
             }
@@ -286,7 +298,7 @@ impl Placer<'_> {
 }
 
 fn is_modest(literal: &Expr) -> bool {
-    matches!(literal.value(), Some(crate::Value::Float(number)) if number.0 == 0.0 || (1e-38..1e38).contains(&number.0.abs()))
+    matches!(literal.value(), Some(Value::Float(number)) if number.0 == 0.0 || (1e-38..1e38).contains(&number.0.abs()))
 }
 
 fn cast_agrees(from: &Type, to: &Type) -> bool {

@@ -5,6 +5,7 @@ use crate::{
     functions::Callee,
     plan::{Aggregate, Direction, Expr, FrameBound, FrameUnits, Op, Over},
     types::Type,
+    value::Value,
 };
 
 /// An argument longer than this is named rather than repeated, so that nesting cannot multiply it.
@@ -37,7 +38,8 @@ impl Renderer<'_> {
         let is_constant = args.iter().all(|arg| arg.is_constant) && !callee.signature.volatile;
         let text = self.fill_scalar(self.template(callee), &expr.args, args, &expr.ty);
         // DuckDB's operators already give these types, and a cast on each would double a chain's depth.
-        let is_typed = callee.function.is_operator() && matches!(expr.ty, Type::Int64 | Type::Float64);
+        let is_typed =
+            callee.function.is_operator() && matches!(expr.ty, Type::Int64 | Type::Float64 | Type::Text);
         Sql { text: if is_typed { text } else { self.typed(text, &expr.ty) }, is_constant, ..Sql::default() }
     }
 
@@ -47,7 +49,7 @@ impl Renderer<'_> {
 
     /// A database's templates give the right type themselves, and the reader converts the rest.
     fn typed(&self, text: String, ty: &Type) -> String {
-        if self.dialect == Dialect::DuckDb && !matches!(ty, Type::Text | Type::Boolean) {
+        if self.dialect == Dialect::DuckDb && *ty != Type::Boolean {
             self.dialect.cast(&text, ty)
         } else {
             text
@@ -112,6 +114,12 @@ impl Renderer<'_> {
             ("bin", ..) if expr.ty.is_float() => self.for_grouping(arg, &expr.ty),
             ("bin", ..) => self.by_code_point(arg, &expr.ty),
             ("nonzero", ..) if !expr.is_nonzero() => format!("NULLIF({}, 0)", arg.text),
+            ("+" | "-", ..) if let Some(Value::Interval(by)) = expr.value() => {
+                let fields =
+                    [(by.months.into(), "MONTH"), (by.days.into(), "DAY"), (by.micros, "MICROSECOND")];
+                let steps = fields.iter().filter(|(amount, _)| *amount != 0);
+                steps.map(|(amount, unit)| format!(" {style} INTERVAL {amount} {unit}")).collect()
+            }
             ("result", ..) => dialect.cast(&arg.text, ty),
             ("wide", Type::Decimal(_, scale), Type::Decimal(precision, _))
                 if dialect == Dialect::DuckDb

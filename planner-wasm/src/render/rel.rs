@@ -41,6 +41,8 @@ impl Renderer<'_> {
         let has_subquery = node.exprs().iter().any(|expr| expr.has_subquery());
         let last_stage = match node {
             Node::Aggregate { .. } => Stage::Rows,
+            // MySQL's HAVING sees only the select list.
+            Node::Filter(_) if self.dialect == Dialect::Mysql => Stage::Rows,
             Node::Filter(_) | Node::Window(_) => Stage::Grouped,
             Node::Sort(_) | Node::Limit { .. } | Node::Expand(_) => Stage::Windowed,
             _ => Stage::Limited,

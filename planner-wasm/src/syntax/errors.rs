@@ -135,6 +135,22 @@ fn with_hint(fault: Diagnostic, at: usize, tokens: &[TokenWithSpan], places: &Pl
         Token::Word(word) if word.quote_style.is_none() => Some(word),
         _ => None,
     };
+    // The parser knows other databases' forms of these, and its complaint would mislead.
+    let statement = (0..=at).rev().take(12).filter(|index| places.parent(*index) == places.parent(at));
+    for index in statement.take_while(|index| {
+        *index == at || !matches!(places.mark(*index), Mark::Word(Keyword::SELECT | Keyword::WHERE))
+    }) {
+        let written = word(index).map(|word| word.value.to_uppercase()).unwrap_or_default();
+        let is_sample = written == "USING"
+            && word((index + 1).min(places.end())).is_some_and(|next| next.keyword == Keyword::SAMPLE);
+        let what = match written.as_str() {
+            "ASOF" => "ASOF JOIN",
+            "EXCLUDE" if index == at && places.parent(at).is_some() => "EXCLUDE in a window's frame",
+            _ if is_sample || written == "TABLESAMPLE" => "sampling",
+            _ => continue,
+        };
+        return Diagnostic::at(Code::Unsupported, places.span(index), format!("{what} is not supported"));
+    }
     // A misspelt keyword passes for an alias, so the parser stops up to two tokens later.
     for index in at.saturating_sub(2)..=at {
         let unknown =

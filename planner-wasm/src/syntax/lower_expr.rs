@@ -239,7 +239,11 @@ impl Lowering<'_> {
             Binary::BitwiseXor => "pow",
             Binary::Arrow => "json_extract",
             Binary::LongArrow => "json_extract_string",
-            Binary::PGRegexMatch | Binary::PGRegexNotMatch => "regexp_full_match",
+            Binary::PGRegexMatch | Binary::PGRegexNotMatch => "regexp_matches",
+            Binary::PGRegexIMatch | Binary::PGRegexNotIMatch => {
+                args.push(leaf(Kind::Text("i".into()), at));
+                "regexp_matches"
+            }
             Binary::AtArrow => "list_has_all",
             Binary::ArrowAt => {
                 args.reverse();

@@ -1,1 +1,6 @@
+mod diagnostics;
+mod fixture;
 mod generated;
+mod plans;
+mod robustness;
+mod values;

@@ -16,7 +16,10 @@ use super::{
     query::Destination,
     report,
 };
-use crate::{Analysis, Engine, Error, Query, Result, output::printable};
+use crate::{
+    Analysis, Engine, Error, Query, Result,
+    output::{counted, printable},
+};
 
 #[derive(Serialize)]
 struct Report {
@@ -103,15 +106,15 @@ fn describe(Report { explanation, analysis }: &Report, sql: &str) -> String {
         );
         let Some(work) = analysis.as_ref().map(|analysis| &analysis.sources[at]) else { continue };
         if let (Some(rows), Some(bytes), Some(milliseconds)) = (work.rows, work.bytes, work.milliseconds) {
-            let keys = work.keys.map(|keys| format!(", for {keys} keys")).unwrap_or_default();
-            let _ = writeln!(text, "  {rows} rows, {bytes} bytes, {milliseconds:.1} ms{keys}");
+            let keys = work.keys.map(|keys| format!(", for {}", counted(keys, "key"))).unwrap_or_default();
+            let _ = writeln!(text, "  {}, {bytes} bytes, {milliseconds:.1} ms{keys}", counted(rows, "row"));
         }
     }
     if let Some(local) = &explanation.local {
         let _ = writeln!(text, "\nin DuckDB:\n  {}", printable(local));
     }
     if let Some(Analysis { rows, milliseconds, .. }) = analysis {
-        let _ = writeln!(text, "\n{rows} rows in {milliseconds:.1} ms");
+        let _ = writeln!(text, "\n{} in {milliseconds:.1} ms", counted(rows, "row"));
     }
     text + &format!("\nfingerprint {}\n", explanation.fingerprint.as_deref().unwrap_or_default())
 }

@@ -9,7 +9,10 @@ use super::{
     args::{Sources, Sql},
     query::Destination,
 };
-use crate::{Engine, Error, Query, Result, output::json_rows};
+use crate::{
+    Engine, Error, Query, Result,
+    output::{counted, json_rows},
+};
 
 const MOST_SHOWN: usize = 20;
 
@@ -54,7 +57,8 @@ pub(super) async fn run(args: &Sql, sources: &Sources) -> Outcome {
     let compared = compare(&engine, Query { params: Some(&params), ..Query::new(&sql) }).await;
     let (total, surplus) = compared.map_err(|error| Failure { error, sql })?;
     if surplus.is_empty() {
-        return Destination::open(None)?.whole(&format!("the same {total} rows with and without pushdown\n"));
+        return Destination::open(None)?
+            .whole(&format!("the same {} with and without pushdown\n", counted(total, "row")));
     }
     let mut text = format!("{} rows differ\n", surplus.values().map(|count| count.abs()).sum::<i64>());
     for (row, count) in surplus.iter().take(MOST_SHOWN) {

@@ -53,9 +53,11 @@ impl Duck {
         connection.register_table_function::<scan::Scan>(scan::FUNCTION)?;
         let [files, folders] = self.reach.each_ref().map(|paths| paths.join(", "));
         // The planner has its own limit on depth. The file cache would hold all that a scan reads.
+        // A window rewritten as a self-join would read a stream twice.
         connection.execute_batch(&format!(
             "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET GLOBAL max_expression_depth = 100000;
              SET GLOBAL enable_external_file_cache = false; SET GLOBAL enable_geoparquet_conversion = false;
+             SET GLOBAL disabled_optimizers = 'window_self_join';
              SET allowed_paths = [{files}]; SET allowed_directories = [{folders}];
              SET enable_external_access = false; SET lock_configuration = true"
         ))?;

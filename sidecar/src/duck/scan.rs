@@ -8,8 +8,13 @@ use std::{
     },
 };
 
+use arrow::{
+    array::{Array, AsArray},
+    datatypes::DataType,
+};
 use duckdb::{
     core::{DataChunkHandle, LogicalTypeHandle, LogicalTypeId},
+    ffi,
     vtab::{
         BindInfo, InitInfo, TableFunctionInfo, VTab, record_batch_to_duckdb_data_chunk,
         to_duckdb_logical_type,
@@ -111,6 +116,35 @@ fn logical_type(ty: &Type) -> Result<LogicalTypeHandle, Failure> {
     })
 }
 
+/// The crate's conversion turns a NULL interval into a zero one.
+///
+/// # Safety
+///
+/// `vector` must hold the values of `array`.
+unsafe fn restore_null_intervals(array: &dyn Array, vector: ffi::duckdb_vector) {
+    // SAFETY: a vector made from an array has the same children, and room for the same rows.
+    unsafe {
+        match array.data_type() {
+            DataType::Interval(_) if array.null_count() > 0 => {
+                ffi::duckdb_vector_ensure_validity_writable(vector);
+                for row in (0..array.len()).filter(|row| array.is_null(*row)) {
+                    ffi::duckdb_validity_set_row_invalid(ffi::duckdb_vector_get_validity(vector), row as u64);
+                }
+            }
+            DataType::List(_) => restore_null_intervals(
+                array.as_list::<i32>().values(),
+                ffi::duckdb_list_vector_get_child(vector),
+            ),
+            DataType::Struct(_) => {
+                for (at, field) in array.as_struct().columns().iter().enumerate() {
+                    restore_null_intervals(field, ffi::duckdb_struct_vector_get_child(vector, at as u64));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
 pub struct Scan;
 
 impl VTab for Scan {
@@ -152,7 +186,18 @@ impl VTab for Scan {
                 (0..batch.num_rows()).for_each(|row| column.set_null(row));
                 output.set_len(batch.num_rows());
             }
-            Some(batch) => record_batch_to_duckdb_data_chunk(&batch, output)?,
+            Some(batch) => {
+                record_batch_to_duckdb_data_chunk(&batch, output)?;
+                for (at, column) in batch.columns().iter().enumerate() {
+                    // SAFETY: the chunk has just been filled from this batch, column for column.
+                    unsafe {
+                        restore_null_intervals(
+                            column,
+                            ffi::duckdb_data_chunk_get_vector(output.get_ptr(), at as u64),
+                        )
+                    };
+                }
+            }
             None => output.set_len(0),
         }
         Ok(())

@@ -7,7 +7,7 @@ mod table;
 use arrow::{array::RecordBatch, ipc::writer::StreamWriter};
 pub use cell::json_rows;
 use isoql_planner::protocol::ResultColumn;
-pub use table::printable;
+pub use table::{counted, printable};
 
 use crate::{Error, Result, columns};
 

@@ -114,7 +114,10 @@ impl Encoder for Csv {
         let mut cells = Cells::default();
         for row in 0..batch.num_rows() {
             for (at, column) in self.columns.iter().enumerate() {
-                field(cells.text(batch.column(at), &column.ty, row), at + 1 == self.columns.len(), out);
+                // A row of one NULL would be a blank line, which readers skip.
+                let text =
+                    cells.text(batch.column(at), &column.ty, row).or((self.columns.len() == 1).then_some(""));
+                field(text, at + 1 == self.columns.len(), out);
             }
         }
         Ok(())

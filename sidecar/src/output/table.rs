@@ -21,6 +21,12 @@ pub fn printable(text: &str) -> String {
     text.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
 }
 
+/// `1 row`, `2 rows`.
+pub fn counted(count: impl ToString, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
 impl Table {
     pub fn new(columns: &[ResultColumn]) -> Self {
         Self { columns: columns.to_vec(), page: Vec::new(), rows: 0 }
@@ -61,9 +67,9 @@ impl Encoder for Table {
 
     fn end(&mut self, truncated: bool, out: &mut Vec<u8>) -> Result<()> {
         self.write_page(out);
-        let noun = if self.rows == 1 { "row" } else { "rows" };
         out.extend(
-            format!("{} {noun}{}\n", self.rows, if truncated { ", truncated" } else { "" }).as_bytes(),
+            format!("{}{}\n", counted(self.rows, "row"), if truncated { ", truncated" } else { "" })
+                .as_bytes(),
         );
         Ok(())
     }

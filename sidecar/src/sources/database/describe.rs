@@ -40,20 +40,27 @@ impl Database {
                 ));
             }
         }
-        let mut description = Description::default();
+        let (mut description, mut unused) =
+            (Description::default(), self.declared.keys().collect::<Vec<_>>());
         for (mut table, facts) in found {
             let within = |object: &[String]| [std::slice::from_ref(&self.name), object].concat();
             table.path = within(if self.only_table.is_some() { &[] } else { &table.object });
             table.foreign_keys.retain(|_| self.only_table.is_none());
             table.foreign_keys.iter_mut().for_each(|key| key.table = within(&key.table));
-            self.retype(&mut table)?;
+            self.retype(&mut table, &mut unused)?;
             description.facts.insert(table.path.clone(), facts);
             description.tables.push(Arc::new(table));
         }
-        Ok(description)
+        match unused.first() {
+            Some(key) => {
+                Err(Error::new(Code::InvalidConfig, format!("{} has no column {key} to declare", self.name)))
+            }
+            None => Ok(description),
+        }
     }
 
-    fn retype(&self, table: &mut Table) -> Result<()> {
+    /// Applies widened and declared types, and strikes the declarations that it uses from `unused`.
+    fn retype(&self, table: &mut Table, unused: &mut Vec<&String>) -> Result<()> {
         let widened = self.widened.lock();
         if widened.is_empty() && self.declared.is_empty() {
             return Ok(());
@@ -79,6 +86,7 @@ impl Database {
                 }
             }
             column.ty = ty.clone();
+            unused.retain(|other| *other != key);
         }
         Ok(())
     }

@@ -71,7 +71,7 @@ impl Database {
         driver: Box<dyn Driver>,
         config: config::Database,
     ) -> Result<Self> {
-        let invalid = |_| {
+        let invalid = || {
             Error::new(
                 Code::InvalidConfig,
                 format!("the timeout of {name} must be a positive number of seconds"),
@@ -83,7 +83,15 @@ impl Database {
             kind,
             only_table: config.table.map(|table| table.0),
             driver,
-            timeout: config.timeout.map(Duration::try_from_secs_f64).transpose().map_err(invalid)?,
+            timeout: config
+                .timeout
+                .map(|seconds| {
+                    Duration::try_from_secs_f64(seconds)
+                        .ok()
+                        .filter(|wait| !wait.is_zero())
+                        .ok_or_else(invalid)
+                })
+                .transpose()?,
             declared: config.columns,
             widened: Mutex::default(),
             idle: Mutex::default(),

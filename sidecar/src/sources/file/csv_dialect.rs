@@ -213,7 +213,10 @@ impl Rows {
                 return Ok(false);
             } else if record.as_slice().ends_with(END) || record.is_empty() {
                 return Err(fault("opens a quote that is never closed".into()));
-            } else if record.as_slice().trim_ascii().is_empty() {
+            } else if record.as_slice().trim_ascii().is_empty()
+                && (self.width > 1 || !record.as_slice().is_empty())
+            {
+                // In a file of one column, `""` is how writers tell a row with no value from a blank line.
                 continue;
             }
             // Empty fields past the last column hold nothing to lose.

@@ -32,7 +32,7 @@ impl Numbers {
         if text.contains(['e', 'E']) {
             self.scientific = true;
             self.plainly_numeric |= text[1..].contains(['.', '+', '-']);
-            self.past_float64 |= !text.parse::<f64>().is_ok_and(f64::is_finite);
+            self.past_float64 |= !fits_float64(text);
             return;
         }
         let unsigned = text.trim_start_matches('-');
@@ -40,10 +40,8 @@ impl Numbers {
         (self.whole, self.scale) = (self.whole.max(whole.len()), self.scale.max(fraction.len()));
         self.plainly_numeric |= !fraction.is_empty();
         if unsigned.len() > 15 {
-            let significant = unsigned.trim_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).count();
             self.past_int64 |= text.parse::<i64>().is_err();
-            self.past_float64 |= significant > 17
-                || (whole.len() > 15 && text.parse::<f64>().is_ok_and(|number| number.to_string() != text));
+            self.past_float64 = self.past_float64 || !fits_float64(text);
         }
     }
 
@@ -61,6 +59,16 @@ impl Numbers {
             _ => decimal.or(float),
         }
     }
+}
+
+/// Whether the nearest float64 prints as the same digits, at as many as are written.
+fn fits_float64(text: &str) -> bool {
+    let significant = |text: &str| {
+        let mantissa = text.split(['e', 'E']).next().unwrap_or_default();
+        mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
+    };
+    let (digits, number) = (significant(text), text.parse::<f64>().unwrap_or(f64::NAN));
+    digits.len() <= 19 && significant(&format!("{number:.*e}", digits.len().saturating_sub(1))) == digits
 }
 
 /// The kinds of some dates and timestamps.

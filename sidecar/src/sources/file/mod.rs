@@ -164,6 +164,16 @@ impl FileSource {
     /// Reads every value of a text file, or the footer of a Parquet file.
     pub fn describe(&self, files: Vec<Stamp>, duck: &Duck) -> Result<Description> {
         let format_of = |file: &Stamp| self.config.format.or(format_of(&file.path));
+        let is_compressed = |file: &&Stamp| {
+            file.path
+                .extension()
+                .is_some_and(|ending| ["gz", "zst", "bz2", "xz", "zip"].iter().any(|known| ending == *known))
+        };
+        if let Some(file) = files.iter().find(is_compressed) {
+            return Err(
+                unreadable(&file.path, "compressed files are not supported").help("decompress it first")
+            );
+        }
         let kind = format_of(&files[0]);
         let (Some(kind), None) = (kind, files.iter().find(|file| format_of(file) != kind)) else {
             let why = "its name must end in .parquet, .csv, .tsv, .json or .jsonl, the same for every file";

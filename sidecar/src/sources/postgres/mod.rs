@@ -30,6 +30,10 @@ const SETTINGS: &str = "SET default_transaction_read_only = on; SET timezone = '
     SET intervalstyle = 'postgres'; SET extra_float_digits = 3; SET standard_conforming_strings = on; \
     SET transform_null_equals = off; SET array_nulls = on; SET bytea_output = 'hex'";
 
+/// A cancellation that arrives between two statements is lost. With this, the server also stops once it
+/// sees the connection close. Servers before version 14, and those on Windows, refuse it.
+const WATCH_CLIENT: &str = "SET client_connection_check_interval = 250";
+
 pub struct Postgres {
     name: Arc<str>,
     config: tokio_postgres::Config,
@@ -88,6 +92,7 @@ impl Driver for Postgres {
         let task = tokio::spawn(connection).abort_handle();
         let ready = futures::try_join!(client.batch_execute(SETTINGS), client.prepare(describe::SIGNATURES));
         let signatures = ready.map_err(unreachable)?.1;
+        let _ = client.batch_execute(WATCH_CLIENT).await;
         Ok(Box::new(Session { name: self.name.clone(), client, signatures, tls, task }))
     }
 }
