@@ -1,16 +1,22 @@
 """What the benchmarks share: timing, checking that both sides agree, and printing."""
 
 import argparse
+import json
 import math
 import os
 import platform
 import time
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from http import HTTPStatus
+from http.client import HTTPConnection
 from statistics import geometric_mean, median
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 from tabulate import tabulate
+
+from sidecar import ARROW, Sidecar
 
 Engine = Callable[[str], pa.Table]
 
@@ -26,6 +32,21 @@ def show(title: str, headers: Sequence[str], rows: Sequence[Sequence[object]]) -
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     table = tabulate(rows, headers, tablefmt="github", floatfmt=",.2f", intfmt=",")
     print(f"\n## {title} ({machine})\n\n{table}", flush=True)
+
+
+def arrow_client(sidecar: Sidecar) -> Engine:
+    """The standard library's client, since httpx takes as long as a whole lookup does."""
+    connection = HTTPConnection(urlsplit(sidecar.url).netloc)
+    headers = {"Authorization": f"Bearer {sidecar.token}", "Accept": ARROW}
+
+    def query(sql: str) -> pa.Table:
+        connection.request("POST", "/v1/query", json.dumps({"sql": sql}).encode(), headers)
+        response = connection.getresponse()
+        if response.status != HTTPStatus.OK:
+            raise SystemExit(response.read().decode())
+        return pa.ipc.open_stream(response.read()).read_all()
+
+    return query
 
 
 def race(title: str, queries: Mapping[str, str], isoql: Engine, peer: Engine) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 import tpch_data
-from measure import option, race
+from measure import arrow_client, option, race
 from paths import cached
 from servers import Database, Postgres
 from sidecar import Sidecar, file_source
@@ -103,7 +103,7 @@ def main() -> None:
                 f"TPC-H SF{scale:g} in PostgreSQL {version.split()[0]} "
                 f"beside DuckDB {SCANNER_VERSION}'s scanner in process",
                 QUERIES,
-                sidecar.arrow,
+                arrow_client(sidecar),
                 lambda sql: db.execute(sql).to_arrow_table(),
             )
 

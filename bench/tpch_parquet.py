@@ -3,7 +3,7 @@
 import duckdb
 
 import tpch_data
-from measure import option, race
+from measure import arrow_client, option, race
 from sidecar import Sidecar, file_sources
 
 
@@ -18,8 +18,8 @@ def main() -> None:
         race(
             f"TPC-H SF{scale:g} on Parquet beside DuckDB {duckdb.__version__} in process",
             queries,
-            sidecar.arrow,
-            lambda sql: db.execute(sql).to_arrow_table(),
+            arrow_client(sidecar),
+            lambda sql: db.sql(sql).to_arrow_table(),
         )
 
 

@@ -695,6 +695,120 @@ BEYOND_DUCKDB = [
         [[4, 40], [3, None], [2, 20], [1, 10]],
     ),
     ("SELECT id FROM t WHERE d BETWEEN :d - INTERVAL 7 DAY AND :d", {"d": "2024-02-03"}, [[3]]),
+    (
+        "SELECT count(*) FROM t GROUP BY GROUPING SETS (ROLLUP (g), (id, v)) ORDER BY 1",
+        None,
+        [[1], [1], [1], [1], [1], [1], [2], [4]],
+    ),
+    (
+        "WITH RECURSIVE r(n, m) AS (SELECT 1, 100.00 UNION ALL SELECT n + 1, m * 1.05 FROM r WHERE n < 3) SELECT max(m) FROM r",
+        None,
+        [["110.25"]],
+    ),
+    (
+        "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT n FROM r LIMIT 3",
+        None,
+        [[1], [2], [3]],
+    ),
+    (
+        "SELECT t.id, w FROM t, LATERAL (SELECT w FROM u WHERE u.id > t.id ORDER BY u.id LIMIT :n) q ORDER BY 1",
+        {"n": 1},
+        [[1, "x"], [2, None], [3, "z"], [4, "z"]],
+    ),
+    ("SELECT id IN :l FROM t ORDER BY id", {"l": None}, [[None], [None], [None], [None]]),
+    (
+        "SELECT round(p, :n), p * :r FROM t ORDER BY id",
+        {"n": 1, "r": 1.5},
+        [["1.3", 1.875], ["2.5", 3.75], [None, None], ["-0.8", -1.125]],
+    ),
+    ("SELECT id FROM t WHERE id IN (SELECT unnest(:l))", {"l": [1]}, [[1]]),
+    (
+        "SELECT sum(p) * sum(p), sum(p) % 2, sum(id) // 3, avg(p), median(p), round(sum(p), -1) FROM t",
+        None,
+        [["9.0000", "1.00", 3, 1.0, "1.25", "0"]],
+    ),
+    ("SELECT top, first FROM k", None, [[1, 1]]),
+    (
+        "SELECT top - 1, filter + 1, position * 2, date - year, value[1] FROM (SELECT * REPLACE ([value] AS value) FROM k)",
+        None,
+        [[0, 2, 2, 0, 1]],
+    ),
+    (
+        "SELECT id, interval, time, timestamp FROM k WHERE interval > 0 ORDER BY interval DESC",
+        None,
+        [[1, 1, 1, 1]],
+    ),
+    (
+        "SELECT id, view, sort, format, range, rows, map, struct, array_agg(id) FROM k GROUP BY ALL",
+        None,
+        [[1, 1, 1, 1, 1, 1, 1, 1, [1]]],
+    ),
+    (
+        "SELECT id, sample, cluster, settings, exclude, prior, trim, extract, floor, convert FROM k",
+        None,
+        [[1, 1, 1, 1, 1, 1, 1, 1, 1, 1]],
+    ),
+    (
+        "SELECT value.id FROM k value JOIN k user ON user.id = value.id JOIN k top ON true",
+        None,
+        [[1]],
+    ),
+    (
+        "SELECT g IS DISTINCT FROM 'a' AND id > 1, NOT v IS NULL, -id::text::int, 2 ^ 3 * 2, -2 ^ 2 FROM t ORDER BY id",
+        None,
+        [
+            [False, True, -1, 16.0, 4.0],
+            [False, True, -2, 16.0, 4.0],
+            [True, False, -3, 16.0, 4.0],
+            [True, True, -4, 16.0, 4.0],
+        ],
+    ),
+    ("SELECT id, view FROM k", None, [[1, 1]]),
+    ("SELECT id, sort FROM k", None, [[1, 1]]),
+    ("SELECT id, exclude FROM k", None, [[1, 1]]),
+    ("SELECT id, trim FROM k", None, [[1, 1]]),
+    ("SELECT id, extract, floor FROM k", None, [[1, 1, 1]]),
+    ("SELECT interval - 1 FROM k", None, [[0]]),
+    ("SELECT interval x FROM k", None, [[1]]),
+    (
+        "SELECT id FROM k WHERE interval IN (1) AND interval IS NOT NULL AND interval BETWEEN 1 AND 2",
+        None,
+        [[1]],
+    ),
+    ("SELECT * FROM u, k sample LIMIT 0", None, []),
+    (
+        "SELECT x.id FROM t x WHERE EXISTS (SELECT 1 FROM u WHERE u.id > x.id LIMIT :n) ORDER BY 1",
+        {"n": 1},
+        [[1], [2], [3], [4]],
+    ),
+    (
+        "SELECT (SELECT w FROM u WHERE u.id > t.id ORDER BY u.id LIMIT 1 OFFSET :n) FROM t ORDER BY id",
+        {"n": 1},
+        [[None], ["z"], [None], [None]],
+    ),
+    (
+        "SELECT id NOT IN :l, id <> ALL (:l) FROM t ORDER BY id",
+        {"l": None},
+        [[None, None], [None, None], [None, None], [None, None]],
+    ),
+    (
+        "SELECT date_trunc(:p, d::timestamp)::text FROM t WHERE id = 1",
+        {"p": "month"},
+        [["2024-01-01 00:00:00"]],
+    ),
+    (
+        "SELECT date_trunc(:p, d)::text FROM t WHERE id = 1",
+        {"p": "month"},
+        [["2024-01-01 00:00:00"]],
+    ),
+    ("SELECT sum(v) // count(*) FROM t", None, [[17]]),
+    (
+        "SELECT 'a' || 'b' LIKE 'ab', 'ab' ~ 'a' || 'b', 'ab' ~ 'a', '{\"a\":\"x\"}'::json ->> 'a' || 'y', 1 BETWEEN 0 AND 2 = true, 'a' LIKE 'a' = true",
+        None,
+        [[True, True, True, "xy", True, True]],
+    ),
+    ("SELECT id FROM t JOIN unnest(:l) q(x) ON x = id", {"l": [1]}, [[1]]),
+    ("WITH a AS (SELECT :n n) SELECT id FROM t, a WHERE id = n", {"n": 1}, [[1]]),
 ]
 
 CASES = [(sql, None, rows) for sql, rows in QUERIES] + WITH_PARAMETERS + BEYOND_DUCKDB

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use sqlparser::{
     ast::{self as sql, AlterTableOperation, ColumnOption, Statement, TableConstraint},
-    dialect::{Dialect, DuckDbDialect, GenericDialect, MySqlDialect, PostgreSqlDialect},
+    dialect::{Dialect, GenericDialect, MySqlDialect, PostgreSqlDialect},
     keywords::Keyword,
     parser::Parser,
     tokenizer::{Token, TokenWithSpan},
@@ -28,18 +28,24 @@ struct Schema<'a> {
     positions: FxHashMap<String, usize>,
     tables: Vec<Option<Table>>,
     views: Vec<View>,
+    /// By folded name.
+    domains: FxHashMap<String, sql::DataType>,
     /// The statement being read.
     span: Span,
 }
 
 pub fn catalog(ddl: &str) -> Result<Catalog, Diagnostic> {
-    let (tokens, places) = tokens::tokenize(ddl, &GenericDialect)?;
+    // A space keeps the spans where a byte order mark leaves them. Only MySQL escapes with backslashes.
+    let ddl = &ddl.replacen('\u{feff}', " ", 1);
+    let dialect: &dyn Dialect = if ddl.contains("TABLE `") { &MySqlDialect {} } else { &GenericDialect };
+    let (tokens, places) = tokens::tokenize(ddl, dialect)?;
     syntax::depth::check(&tokens, &places)?;
     let mut schema = Schema {
         places: &places,
         positions: FxHashMap::default(),
         tables: Vec::new(),
         views: Vec::new(),
+        domains: FxHashMap::default(),
         span: Span::default(),
     };
     let mut start = 0;
@@ -96,6 +102,9 @@ impl Schema<'_> {
         };
         let object = (first + 1..last).find(|at| !modifies(&places.mark(*at))).unwrap_or(last);
         match (places.mark(first), places.mark(object)) {
+            (Mark::Word(CREATE), Mark::Word(DOMAIN)) => {
+                self.parse(tokens).map_or(Ok(()), |statement| self.apply(statement))
+            }
             (Mark::Word(CREATE), Mark::Word(VIEW)) => self.view(tokens, first, object),
             (Mark::Word(CREATE | DROP), Mark::Word(TABLE)) => {
                 self.parse(tokens).and_then(|statement| self.apply(statement))
@@ -116,8 +125,9 @@ impl Schema<'_> {
 
     /// Parses with the first dialect that can, and otherwise reports the attempt that got furthest.
     fn parse(&self, tokens: &[TokenWithSpan]) -> Result<Statement, Diagnostic> {
+        // Ours comes first, as the others would take `STRUCT(…)` for a type of the user's own.
         let dialects: [&dyn Dialect; 4] =
-            [&PostgreSqlDialect {}, &MySqlDialect {}, &DuckDbDialect, &GenericDialect];
+            [&syntax::Isoql, &GenericDialect, &PostgreSqlDialect {}, &MySqlDialect {}];
         let mut faults = Vec::new();
         for dialect in dialects {
             let mut parser = Parser::new(dialect).with_tokens_with_locations(tokens.to_vec());
@@ -177,6 +187,11 @@ impl Schema<'_> {
         exact.or_else(|| self.tables.iter().position(same_name)).filter(|at| self.tables[*at].is_some())
     }
 
+    fn base_type<'t>(&'t self, written: &'t sql::DataType) -> &'t sql::DataType {
+        let sql::DataType::Custom(name, _) = written else { return written };
+        path(name).pop().and_then(|name| self.domains.get(&*names::fold(&name))).unwrap_or(written)
+    }
+
     fn add(&mut self, table: Table) {
         self.positions.insert(names::fold(&table.path.join(".")).into_owned(), self.tables.len());
         self.tables.push(Some(table));
@@ -184,7 +199,15 @@ impl Schema<'_> {
 
     fn apply(&mut self, statement: Statement) -> Result<(), Diagnostic> {
         match statement {
-            Statement::CreateTable(create) => {
+            Statement::CreateDomain(domain) => {
+                let base = self.base_type(&domain.data_type).clone();
+                self.domains
+                    .extend(path(&domain.name).pop().map(|name| (names::fold(&name).into_owned(), base)));
+            }
+            Statement::CreateTable(mut create) => {
+                for column in &mut create.columns {
+                    column.data_type = self.base_type(&column.data_type).clone();
+                }
                 let mut table = Table { path: path(&create.name), ..Table::default() };
                 let earlier = self
                     .positions
@@ -215,6 +238,10 @@ impl Schema<'_> {
                     return Err(
                         self.fault(format!("the table {} must list its columns", table.path.join(".")))
                     );
+                }
+                let mut seen = rustc_hash::FxHashSet::default();
+                if let Some(twin) = create.columns.iter().find(|column| !seen.insert(&column.name.value)) {
+                    return Err(self.fault(format!("the column {} is declared twice", twin.name.value)));
                 }
                 self.add(table);
             }

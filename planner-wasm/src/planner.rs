@@ -182,6 +182,11 @@ impl Plan {
         })
     }
 
+    /// The parameters that stand in `LIMIT` or `OFFSET`, by position.
+    pub fn counts(&self) -> impl Iterator<Item = usize> {
+        self.requests.iter().map(|request| &request.template).chain(&self.local).flat_map(Template::counts)
+    }
+
     /// The type of the value that a hole takes.
     pub fn type_of(&self, hole: Hole) -> Type {
         match hole {

@@ -20,7 +20,7 @@ pub fn functions() -> String {
 
 In a signature, `T` and `U` stand for one type wherever they appear, `any` for any type, and `...` for more of
 the same. A `const` argument is a constant or a parameter, and a `literal` one is written out. A `unit` is a
-string such as `'month'`. Results named `decimal_…` take their digits from the arguments; see [SQL](sql.md).
+string such as `'month'`. A `decimal` result takes its digits from the arguments; see [SQL](sql.md).
 Examples give their value in JSON.
 "
     );

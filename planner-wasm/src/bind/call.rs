@@ -59,6 +59,11 @@ impl<'a> Binder<'a> {
         }
         match (entry.function.name, &values[..]) {
             ("date_part", [part, _]) if part.text().is_some() => self.date_part(values, span),
+            ("date_part", [part, _]) if !self.is_poisoned(part) => self.error(
+                Code::WrongArguments,
+                part.span,
+                "the part decides the result's type, so it must be written as a string",
+            ),
             _ => self.apply_entry(entry, values, span),
         }
     }

@@ -3,7 +3,7 @@
 use super::{Binder, literal};
 use crate::{
     diagnostic::{Code, Diagnostic, Span},
-    plan::{Expr, Op},
+    plan::{ColumnId, Expr, Op},
     types::Type,
     value::{Value, decimal},
 };
@@ -93,7 +93,19 @@ impl Binder<'_> {
         if expr.ty == *ty || *ty == Type::Null {
             return;
         }
+        if expr.ty == Type::Int64 && ty.is_numeric() && !ty.is_integer() {
+            self.widen_params(expr, ty);
+        }
+        if let Some(&(position, is_element)) = expr.column().and_then(|id| self.param_columns.get(&id)) {
+            self.demand(position, &if is_element { Type::list(ty.clone()) } else { ty.clone() }, expr.span);
+        }
+        let is_written_out = |text: &str| text.trim_start().starts_with(['[', '{']);
         match (&expr.op, ty) {
+            (Op::Literal(Value::Text(text)), _) if ty.is_nested() && !is_written_out(text) => {
+                let fault = literal::invalid_literal(text, ty, expr.span);
+                expr.op =
+                    self.report(fault.help("to look for a value in a list, write value = ANY(list)")).op;
+            }
             (Op::Param(position), _) if expr.ty == Type::Null => self.demand(*position, ty, expr.span),
             (Op::Literal(Value::Text(text)), _)
                 if expr.ty == Type::Text && *ty != Type::Binary && !ty.is_nested() =>
@@ -115,6 +127,34 @@ impl Binder<'_> {
             }
         }
         expr.ty = ty.clone();
+    }
+
+    /// Lets the uses of a column type the parameter that it holds, or whose elements it holds.
+    pub(super) fn note_param(&mut self, column: ColumnId, value: &Expr, is_element: bool) {
+        if let Op::Param(position) = value.op
+            && self.params[position].is_none()
+            && self.types[column.index()] == Type::Null
+        {
+            self.param_columns.insert(column, (position, is_element));
+        }
+    }
+
+    /// In `price > :half * 2`, it is the comparison that tells what the parameter may hold.
+    fn widen_params(&mut self, sum: &Expr, ty: &Type) {
+        let mut pending = vec![sum];
+        while let Some(term) = pending.pop() {
+            match &term.op {
+                Op::Param(position) if self.params[*position].is_none() => {
+                    self.demand(*position, ty, term.span)
+                }
+                Op::Call(callee)
+                    if matches!(callee.function.name, "+" | "-" | "*") && term.ty == Type::Int64 =>
+                {
+                    pending.extend(&term.args)
+                }
+                _ => {}
+            }
+        }
     }
 
     fn demand(&mut self, position: usize, ty: &Type, span: Span) {

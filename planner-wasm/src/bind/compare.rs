@@ -240,6 +240,11 @@ impl<'a> Binder<'a> {
             );
         }
         let Some(mut rel) = self.subquery(query, Some(values.len())) else { return Expr::invalid(span) };
+        if values.len() > 1 && !rel.outer_columns().is_empty() {
+            let fault =
+                Diagnostic::at(Code::Unsupported, span, "a row IN a correlated subquery is not supported");
+            return self.report(fault.help("use EXISTS"));
+        }
         if let Node::Output(columns) = &mut *rel.node {
             for (value, column) in values.iter_mut().zip(columns) {
                 self.comparable(vec![value, column], span);

@@ -32,6 +32,8 @@ struct Cte<'a> {
     name: &'a Name,
     columns: Vec<(Cow<'a, str>, Type)>,
     open: bool,
+    /// How often its own step names it.
+    own_mentions: usize,
     state: State<'a>,
 }
 
@@ -78,7 +80,13 @@ impl<'a> Binder<'a> {
             if self.ctes.find(name).is_some_and(|earlier| earlier >= first) {
                 self.error(Code::DuplicateName, name.span, format!("the CTE {} is defined twice", name.text));
             }
-            self.ctes.declared.push(Cte { name, columns: Vec::new(), open: true, state: State::Anchor });
+            self.ctes.declared.push(Cte {
+                name,
+                columns: Vec::new(),
+                open: true,
+                own_mentions: 0,
+                state: State::Anchor,
+            });
             let outer_uses = |binder: &Self| {
                 binder.frames.iter().map(|frame| frame.uses).sum::<usize>() + binder.ctes.steps_read
             };
@@ -111,8 +119,8 @@ impl<'a> Binder<'a> {
             return Table::unknown();
         }
         let cte = &mut self.ctes.declared[at];
-        let once =
-            self.parsed.mentions.get(&*names::fold(&cte.name.text)) == Some(&1) && self.ctes.rebinding == 0;
+        let once = self.parsed.mentions.get(&*names::fold(&cte.name.text)) == Some(&(cte.own_mentions + 1))
+            && self.ctes.rebinding == 0;
         match std::mem::replace(&mut cte.state, State::Shared) {
             State::Unused(table) if once && table.height <= TALLEST_INLINED => return table,
             State::Unused(table) => {
@@ -179,24 +187,26 @@ impl<'a> Binder<'a> {
         self.rename(&mut anchor, &alias.columns);
         let (mut types, steps_read) = (self.types_of(&anchor), self.ctes.steps_read);
         self.ctes.rebinding += 1;
-        // The step may need wider types than the anchor's, and is then bound once more with those.
+        // The step may need wider types than the anchor's, and is then bound again with those.
         let mut attempts = 0;
         let step = loop {
             self.describe_cte(at, &anchor, types.clone());
             self.ctes.declared[at].state = State::Step(0);
-            let reported = self.diagnostics.len();
+            let (reported, failed) = (self.diagnostics.len(), self.failed);
             let step = self
                 .deeper(4, *step_span, |binder| binder.body(step, *step_span))
                 .unwrap_or_else(Table::unknown);
-            match self.step_types(&types, &step, *step_span, attempts == 1).filter(|wider| *wider != types) {
+            match self.step_types(&types, &step, *step_span, attempts == 3).filter(|wider| *wider != types) {
                 Some(wider) => (types, attempts) = (wider, attempts + 1),
                 None => break step,
             }
             self.diagnostics.truncate(reported);
+            self.failed = failed;
         };
         self.ctes.rebinding -= 1;
         self.ctes.forget(declared);
         let reads = if let State::Step(reads) = self.ctes.declared[at].state { reads } else { 0 };
+        self.ctes.declared[at].own_mentions = reads.min(1);
         self.ctes.steps_read -= reads.min(self.ctes.steps_read - steps_read);
         let is_sorted = !matches!(&query.order, ast::Ordering::By(keys) if keys.is_empty());
         if reads > 0 && (is_sorted || query.limit.is_some() || query.offset.is_some()) {
@@ -224,7 +234,7 @@ impl<'a> Binder<'a> {
 
     /// The types that hold both the anchor's values and the step's. `None` if a fault is reported.
     fn step_types(&mut self, types: &[Type], step: &Table, span: Span, settled: bool) -> Option<Vec<Type>> {
-        if step.open || self.halted {
+        if step.open || types.is_empty() || self.halted {
             return None;
         }
         if step.columns.len() != types.len() {
@@ -247,6 +257,12 @@ impl<'a> Binder<'a> {
                 } else {
                     ty.clone()
                 }
+            };
+            // A product would add places for ever, so a decimal keeps the anchor's, as in DuckDB.
+            let own = if matches!((anchor, &own), (Type::Decimal(..), Type::Decimal(..))) {
+                roomy(anchor)
+            } else {
+                own
             };
             match anchor.common(&own).map(|ty| if ty == *anchor { ty } else { ty.map_scalars(&roomy) }) {
                 Some(ty) if !settled || ty == *anchor => wider.push(ty),

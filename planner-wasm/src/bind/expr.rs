@@ -7,7 +7,7 @@ use crate::{
     diagnostic::{Code, Span},
     limits,
     names::Name,
-    plan::{Expr, Node, Op, Rel, Subquery, SubqueryKind},
+    plan::{Comparison, Expr, Node, Op, Rel, Subquery, SubqueryKind},
     syntax::ast::{self, Kind},
     types::{Field, Type},
     value::Value,
@@ -117,7 +117,27 @@ impl<'a> Binder<'a> {
 
     #[inline(never)]
     fn logic(&mut self, op: Op, args: &'a [ast::Expr], what: &str, span: Span) -> Expr {
-        Expr::test(op, args.iter().map(|arg| self.condition(arg, what)).collect(), span)
+        const LONG_LIST: usize = 16;
+        let mut terms: Vec<Expr> = args.iter().map(|arg| self.condition(arg, what)).collect();
+        // Every engine runs `x IN (1, 2, …)` far faster than `x = 1 OR x = 2 OR …`.
+        let is_alternative = |term: &Expr| {
+            term.op == Op::Compare(Comparison::Eq)
+                && term.args[0] == terms[0].args[0]
+                && term.args[1].value().is_some()
+        };
+        if op == Op::Or
+            && terms.len() >= LONG_LIST
+            && terms.iter().all(is_alternative)
+            && !terms[0].is_volatile()
+        {
+            let value = terms[0].args[0].take();
+            return Expr::test(
+                Op::InList,
+                [value].into_iter().chain(terms.iter_mut().map(|term| term.args[1].take())).collect(),
+                span,
+            );
+        }
+        Expr::test(op, terms, span)
     }
 
     #[inline(never)]

@@ -122,6 +122,7 @@ impl<'a> Binder<'a> {
         let mut list = self.without_table("FROM", |binder| binder.expr(list));
         let ty = self.element_type(&mut list);
         let element = self.named(name, ty);
+        self.note_param(element.id, &list, true);
         let position = ordinality.then(|| self.named("ordinality", Type::Int64));
         let node =
             Node::Unnest { list, element: element.id, position: position.as_ref().map(|column| column.id) };

@@ -166,6 +166,10 @@ impl<'a> Binder<'a> {
             _ => {}
         });
         for (id, span) in stray {
+            // A star is reported once, not once for each of its columns.
+            if self.diagnostics.last().is_some_and(|last| last.span == Some(span)) {
+                continue;
+            }
             let mut columns = self.frame().scope.relations.iter().flat_map(|relation| &relation.columns);
             let name = columns
                 .find(|column| column.id == id || column.unqualified == Some(id))

@@ -91,6 +91,8 @@ struct Binder<'a> {
     /// `None` while the types are being gathered.
     params: Vec<Option<Type>>,
     demands: Vec<Type>,
+    /// The columns that hold an untyped parameter, and whether they hold its elements instead.
+    param_columns: FxHashMap<ColumnId, (usize, bool)>,
     /// The tallest subquery in the expressions of the current `SELECT`.
     subquery_height: usize,
     /// The select list that was finished last, which in the end is the statement's.
@@ -121,6 +123,7 @@ impl<'a> Binder<'a> {
             param_positions: parsed.params.iter().enumerate().map(|(at, name)| (name.as_str(), at)).collect(),
             demands: params.iter().map(|ty| ty.clone().unwrap_or(Type::Null)).collect(),
             params,
+            param_columns: FxHashMap::default(),
             subquery_height: 0,
             select_list: Span::default(),
             depth: 0,

@@ -28,7 +28,7 @@ fn conversion_cost(from: &Type, to: &Type) -> Option<u32> {
         (Date, Timestamp) | (Timestamp, Timestamptz) => 2,
         (Date, Timestamptz) => 3,
         (_, Float64) if from.is_numeric() => 5,
-        (Json, Text) => 4,
+        (Json, Text) | (Int8 | Int16 | Int32 | Int64 | Decimal(_, 0), Decimal(38, 0)) => 4,
         (Text, Json) => 6,
         (List(from), List(to)) => conversion_cost(from, to)?,
         _ => return None,
@@ -42,7 +42,8 @@ fn cost(pattern: &Pattern, arg: &Expr) -> Option<u32> {
         (Pattern::Exactly(Type::Binary), Some(_)) => Some(30),
         (Pattern::Exactly(ty), Some(text)) => Value::parse(text, ty).map(|_| 20),
         (Pattern::Decimal, Some(_)) => as_decimal(arg).map(|_| 21),
-        (Pattern::Unit | Pattern::Part, _) => string.map(|_| 0),
+        (Pattern::Unit, _) => matches!(arg.ty, Type::Text | Type::Null).then_some(0),
+        (Pattern::Part, _) => string.map(|_| 0),
         _ => type_cost(pattern, &arg.ty),
     }
 }
@@ -93,6 +94,7 @@ fn instantiate(pattern: &Pattern, variables: &Variables, arg: Option<&Expr>) -> 
         Pattern::Variable(variable) => variables[*variable].clone(),
         Pattern::List(element) => Type::list(inner(element)),
         Pattern::Map(key, value) => Type::Map(Arc::new(inner(key)), Arc::new(inner(value))),
+        Pattern::Unit => Type::Text,
         Pattern::Decimal => arg.and_then(as_decimal).unwrap_or(Type::FREE_DECIMAL),
         _ => Type::Null,
     }
@@ -106,7 +108,7 @@ fn result_type(pattern: &Pattern, variables: &Variables, args: &[Expr]) -> Optio
         Pattern::DecimalTotal => Type::Decimal(Type::MAX_PRECISION, scale),
         Pattern::DecimalWhole => Type::decimal(whole + 1, 0),
         Pattern::DecimalRounded => {
-            Type::decimal(whole + 1, args[1].integer().unwrap_or(0).clamp(0, scale.into()) as u8)
+            Type::decimal(whole + 1, args[1].integer().unwrap_or(scale.into()).clamp(0, scale.into()) as u8)
         }
         Pattern::DecimalCommon => Type::decimal(whole.max(other_whole), scale.max(other_scale)),
         Pattern::DecimalSum => Type::decimal(whole.max(other_whole) + 1, scale.max(other_scale)),
@@ -172,7 +174,7 @@ impl Binder<'_> {
 
 /// What an argument of the right type still lacks. A unit is given its usual spelling.
 fn unmet(pattern: &Pattern, constness: Constness, arg: &mut Expr) -> Option<&'static str> {
-    if *pattern == Pattern::Unit {
+    if *pattern == Pattern::Unit && arg.value().is_some() {
         let Some(unit) = arg.text().and_then(|text| Interval::unit(&text.to_lowercase())) else {
             return Some("a unit of time, such as 'year', 'quarter', 'month', 'week', 'day' or 'hour'");
         };

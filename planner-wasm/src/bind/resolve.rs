@@ -100,7 +100,7 @@ impl<'a> Binder<'a> {
         let key = Expr::literal(Value::Text(name.text.clone()), Type::Text, name.span);
         let fields = match &value.ty {
             Type::Struct(fields) => fields,
-            Type::Null => return Expr::invalid(span),
+            Type::Null if self.is_poisoned(&value) => return Expr::invalid(span),
             Type::Json => return self.apply("json_extract_path", vec![value, key], span),
             Type::Map(..) => return self.apply("map_extract_value", vec![value, key], span),
             other => {

@@ -153,7 +153,10 @@ impl<'a> Binder<'a> {
         let windows = self.lift_all(&mut upper, |op| matches!(op, Op::Aggregate(_)));
         rel = rel.add(Node::Window, windows.items).filter(std::mem::take(&mut upper.qualify));
         let mut lists = self.lift_all(&mut upper, |op| *op == Op::Unnest).items;
-        lists.iter_mut().for_each(|(_, unnest)| *unnest = unnest.args.remove(0));
+        for (id, unnest) in &mut lists {
+            *unnest = unnest.args.remove(0);
+            self.note_param(*id, unnest, true);
+        }
         let distinct = matches!(select.distinct, ast::Distinct::Rows).then_some(select.span);
         self.finish(rel.add(Node::Expand, lists), &mut upper, distinct, query)
     }
@@ -252,6 +255,7 @@ impl<'a> Binder<'a> {
             let own = item.column().filter(|id| [0, frame.serial].contains(&self.owners[id.index()]));
             let id = own.filter(|id| passed.insert(*id)).unwrap_or_else(|| {
                 let id = self.new_column(item.ty.clone());
+                self.note_param(id, &item, false);
                 computed.push((id, item));
                 id
             });

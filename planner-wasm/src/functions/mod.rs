@@ -157,6 +157,8 @@ impl Function {
     /// One signature, as help text shows it.
     pub fn describe(&self, signature: &Signature) -> String {
         let (params, result) = signature.text.split_once("->").unwrap_or_default();
+        // How many digits a decimal result has is the SQL page's subject.
+        let result = if result.starts_with(" decimal_") { " decimal" } else { result };
         let (name, params) = (self.name, params.trim());
         match params.split_once(", ") {
             Some((left, right)) if self.is_operator() => format!("{left} {name} {right} ->{result}"),

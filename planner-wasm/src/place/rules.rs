@@ -280,6 +280,9 @@ impl Placer<'_> {
                     differs("gives NULL out of range in")
                 };
             }
+            ("date_trunc", _, [setting, _]) | ("round", _, [_, setting]) if setting.value().is_none() => {
+                return differs("agrees only for some literal settings in");
+            }
             ("min" | "max", _, [value]) if value.ty == Type::Boolean => {
                 return differs("does not take a boolean in");
             }

@@ -66,16 +66,19 @@ impl Renderer<'_> {
         let mut bound = Vec::new();
         if self.dialect == Dialect::DuckDb {
             for (at, (arg, expr)) in args.iter_mut().zip(exprs).enumerate() {
-                // NULLIF is a macro that repeats its first argument.
+                // DuckDB itself repeats the first operand of NULLIF and of BETWEEN.
                 let mentions = template.matches(&format!("{{{at}}}")).count()
                     + template.matches(&format!("{{{at}:")).count();
                 let repeats = mentions > 1
+                    || template.contains(&format!("{{{at}}} BETWEEN"))
                     || template.contains(&format!("NULLIF({{{at}"))
                     || template.contains(&format!("{{{at}:nonzero}}"));
                 if repeats
                     && !arg.is_name
                     && (arg.text.len() > LONGEST_REPEATED || expr.is_volatile())
-                    && !exprs.iter().any(Expr::has_subquery)
+                    && !exprs
+                        .iter()
+                        .any(|expr| expr.has(|op| matches!(op, Op::Subquery(_) | Op::Quantified { .. })))
                 {
                     let name = format!("v{}", self.alias());
                     bound.push((std::mem::replace(&mut arg.text, name.clone()), name));

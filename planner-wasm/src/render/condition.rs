@@ -80,6 +80,9 @@ impl Renderer<'_> {
     pub(super) fn test(&mut self, test: &Expr, filters: bool) -> String {
         let operands: Vec<Sql> = test.args.iter().map(|arg| self.operand(arg)).collect();
         let ty = &test.args[0].ty;
+        if self.dialect == Dialect::DuckDb && test.op == Op::Between {
+            return self.fill_scalar("{0} BETWEEN {1} AND {2}", &test.args, operands, ty);
+        }
         let orders =
             test.op == Op::Between || matches!(test.op, Op::Compare(comparison) if comparison.is_ordering());
         let exact = match (&test.op, &self.comparable(&operands, ty, orders)[..]) {
@@ -97,7 +100,13 @@ impl Renderer<'_> {
                 return self.member(&operands[0], ty, list);
             }
             (Op::Quantified { comparison, all }, [value, list]) => {
-                format!("{value} {} {}({list})", self.symbol(*comparison), if *all { "ALL" } else { "ANY" })
+                let test = format!(
+                    "{value} {} {}({list})",
+                    self.symbol(*comparison),
+                    if *all { "ALL" } else { "ANY" }
+                );
+                // DuckDB takes a NULL list for an empty one, and `NOT IN` would keep every row.
+                if filters && !all { test } else { format!("CASE WHEN {list} IS NOT NULL THEN {test} END") }
             }
             (_, texts) => format!("{} IN ({})", texts[0], texts[1..].join(", ")),
         };

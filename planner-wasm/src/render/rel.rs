@@ -204,7 +204,7 @@ impl Renderer<'_> {
 
     fn limit(&mut self, count: Option<&Expr>, offset: Option<&Expr>) -> String {
         let mut write = |value: &Expr| match value.op {
-            Op::Param(position) if self.dialect == Dialect::Mysql => Hole::Count(position).marker(),
+            Op::Param(position) => Hole::Count(position).marker(),
             _ => value.integer().map_or_else(|| self.expr(value).text, |count| count.to_string()),
         };
         match (count.map(&mut write), offset.map(&mut write)) {

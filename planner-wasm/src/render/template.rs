@@ -13,7 +13,7 @@ pub struct Template(pub(super) String);
 pub enum Hole {
     /// A parameter of the query, by position.
     Param(usize),
-    /// A parameter that stands alone in MySQL's `LIMIT` or `OFFSET`.
+    /// A parameter that stands alone in `LIMIT` or `OFFSET`.
     Count(usize),
     /// The instant at which the query started.
     Now,
@@ -47,6 +47,10 @@ pub(super) fn if_keys(link: usize, condition: &str) -> String {
 impl Template {
     pub(crate) fn raw(&self) -> &str {
         &self.0
+    }
+
+    pub(crate) fn counts(&self) -> impl Iterator<Item = usize> {
+        self.0.split('\0').skip(1).step_by(2).filter_map(|hole| hole.strip_prefix('c')?.parse().ok())
     }
 
     /// The text, with `fill` giving each hole's.
@@ -92,6 +96,10 @@ impl Bindings {
 
     /// Binds a hole's value, and returns its placeholder.
     pub fn bind(&mut self, hole: Hole, value: &Value, ty: &Type) -> String {
+        // Inside a correlated subquery DuckDB takes only a number.
+        if let (Hole::Count(_), Value::Int(count), Dialect::DuckDb) = (hole, value, self.dialect) {
+            return count.to_string();
+        }
         if self.dialect != Dialect::Mysql {
             let position = self.holes.iter().position(|bound| *bound == hole).unwrap_or_else(|| {
                 self.holes.push(hole);

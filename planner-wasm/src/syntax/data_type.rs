@@ -81,7 +81,7 @@ pub fn convert(written: &DataType, free_decimal: &Type) -> Result<Type, String> 
         Custom(name, _) => {
             let name = name.0.last().and_then(|part| part.as_ident()).map_or("", |ident| &ident.value);
             match name.to_ascii_lowercase().as_str() {
-                "smallserial" | "short" => Type::Int16,
+                "smallserial" | "short" | "year" => Type::Int16,
                 "serial" => Type::Int32,
                 "bigserial" | "long" | "uinteger" => Type::Int64,
                 "bpchar" | "citext" => Type::Text,
@@ -89,6 +89,7 @@ pub fn convert(written: &DataType, free_decimal: &Type) -> Result<Type, String> 
                 "timestamptz_ns" => Type::Timestamptz,
                 "time_ns" => Type::Time,
                 "variant" => Type::Json,
+                "interval" => Type::Interval,
                 _ => return Err(format!("there is no type {name}")),
             }
         }

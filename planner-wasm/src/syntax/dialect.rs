@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use sqlparser::{
-    ast::{BinaryOperator, Expr, Ident, Value},
+    ast::{BinaryOperator, Expr, Ident, UnaryOperator, Value},
     dialect::{Dialect, DuckDbDialect, Precedence},
     keywords::{self, Keyword},
     parser::{Parser, ParserError},
@@ -13,6 +13,7 @@ use sqlparser::{
 /// A chain of `AND` or `OR` this long continues as a balanced tree, which is safe to drop.
 pub const LONG_CHAIN: usize = 16;
 
+const NEGATION: u8 = 105;
 const POWER: u8 = 100;
 const OTHER_OPERATOR: u8 = 70;
 
@@ -128,8 +129,9 @@ impl Dialect for Isoql {
         use Token::*;
         Some(Ok(match parser.peek_token_ref().token {
             Caret => POWER,
-            StringConcat | Tilde | TildeAsterisk | ExclamationMarkTilde | ExclamationMarkTildeAsterisk => {
-                OTHER_OPERATOR
+            StringConcat => OTHER_OPERATOR,
+            Tilde | TildeAsterisk | ExclamationMarkTilde | ExclamationMarkTildeAsterisk => {
+                self.prec_value(Precedence::Like)
             }
             Colon => 0,
             _ => return None,
@@ -137,6 +139,9 @@ impl Dialect for Isoql {
     }
 
     fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<Expr, ParserError>> {
+        if let Some(shallow) = super::pieces::skip_value(parser).map(Ok).or_else(|| self.prefix_run(parser)) {
+            return Some(shallow);
+        }
         let first = parser.peek_token_ref();
         let continues =
             matches!(parser.peek_nth_token_ref(1).token, Token::LParen | Token::SingleQuotedString(_));
@@ -190,6 +195,35 @@ impl Dialect for Isoql {
             }
         }
         Some(Ok(balanced(terms, &op)))
+    }
+}
+
+impl Isoql {
+    /// Takes `NOT NOT NOT x` or `- - - x` in a loop, where the parser would recurse for each.
+    #[inline(never)]
+    fn prefix_run(&self, parser: &mut Parser) -> Option<Result<Expr, ParserError>> {
+        let operator = |ahead: usize| match &parser.peek_nth_token_ref(ahead).token {
+            Token::Word(word) if word.keyword == Keyword::NOT => {
+                Some((UnaryOperator::Not, self.prec_value(Precedence::UnaryNot)))
+            }
+            Token::Minus => Some((UnaryOperator::Minus, NEGATION)),
+            _ => None,
+        };
+        let (op, precedence) = operator(0)?;
+        // The last `NOT` is left to the parser, which knows `NOT EXISTS`.
+        let repeats = (usize::from(op == UnaryOperator::Not)..)
+            .take_while(|ahead| operator(*ahead).is_some_and(|(next, _)| next == op))
+            .count();
+        if repeats == 0 {
+            return None;
+        }
+        (0..repeats).for_each(|_| parser.advance_token());
+        let operand = parser.parse_subexpr(precedence);
+        Some(
+            operand.map(|operand| {
+                (0..repeats).fold(operand, |expr, _| Expr::UnaryOp { op, expr: Box::new(expr) })
+            }),
+        )
     }
 }
 

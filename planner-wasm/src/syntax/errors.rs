@@ -7,8 +7,8 @@ use sqlparser::{
 };
 
 use super::{
-    dialect,
-    tokens::{Mark, Places, lower_first},
+    dialect, pieces,
+    tokens::{Mark, Places, index_of, lower_first},
 };
 use crate::{
     diagnostic::{Code, Diagnostic, Span},
@@ -76,9 +76,8 @@ fn split(error: &ParserError, fallback: usize) -> (&str, usize) {
 ///
 /// When a subquery does not parse, sqlparser tries the brackets as something else and reports that
 /// attempt. Parsing the subquery alone gets further, to the real fault.
-pub fn locate(error: &ParserError, parser: Parser, places: &Places) -> Diagnostic {
-    let (mut error, mut stopped) = (error.clone(), parser.index());
-    let tokens = parser.into_tokens();
+pub fn locate(error: &ParserError, parser: &Parser, tokens: &[TokenWithSpan], places: &Places) -> Diagnostic {
+    let (mut error, mut stopped) = (error.clone(), index_of(parser.peek_token_ref()));
     let opens_query =
         |open: &usize| matches!(places.mark(open + 1), Mark::Word(Keyword::SELECT | Keyword::WITH));
     let mut tried = None;
@@ -87,15 +86,17 @@ pub fn locate(error: &ParserError, parser: Parser, places: &Places) -> Diagnosti
         let mut enclosing = std::iter::successors(places.parent(at), |&open| places.parent(open));
         let Some(open) = enclosing.find(opens_query).filter(|open| Some(*open) > tried) else { break };
         let close = Some(places.partner(open)).filter(|close| *close > open).unwrap_or(places.end());
-        let mut inner = super::parser(tokens[open + 1..=close].to_vec());
+        let mut inner = pieces::parser(tokens[open + 1..=close].to_vec(), places);
         match super::parse_to(&mut inner, Token::RParen) {
-            Err(deeper) if split(&deeper, 0).1 >= at => (error, stopped) = (deeper, open + 1 + inner.index()),
+            Err(deeper) if split(&deeper, 0).1 >= at => {
+                (error, stopped) = (deeper, index_of(inner.peek_token_ref()))
+            }
             _ => break,
         }
         tried = Some(open);
     }
     let at = split(&error, stopped).1.min(places.end());
-    with_hint(explain(&error, stopped, places), at, &tokens, places)
+    with_hint(explain(&error, stopped, places), at, tokens, places)
 }
 
 /// Words a parser error. `stopped` is the token to blame if the error names none.

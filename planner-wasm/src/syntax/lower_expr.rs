@@ -6,7 +6,7 @@ use sqlparser::{
 };
 
 use super::{
-    Lowering,
+    Lowering, apart,
     ast::{Call, Expr, Kind},
     data_type,
     tokens::Mark,
@@ -57,20 +57,29 @@ impl Lowering<'_> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
-    pub(super) fn expr(&mut self, expr: Sql) -> Expr {
-        // Operator chains are the deepest trees, so they get the smallest stack frames.
+    /// This is on the stack once for each level of an expression, so it only dispatches, commonest first.
+    pub(super) fn expr(&mut self, mut expr: Sql) -> Expr {
+        self.expand_value(&mut expr);
         match expr {
             Sql::BinaryOp { left, op: op @ (Binary::And | Binary::Or), right } => {
                 self.connective(left, op, right)
             }
-            Sql::BinaryOp { left, op, right } => {
+            Sql::BinaryOp { left, op, right } => apart(|| {
                 let args = vec![self.expr(*left), self.expr(*right)];
                 self.binary(&op, args)
-            }
-            Sql::Nested(inner) => {
+            }),
+            Sql::Nested(inner) => apart(|| {
                 let inner = self.expr(*inner);
                 Expr { span: self.places.enclosing(inner.span), ..inner }
-            }
+            }),
+            Sql::UnaryOp { op, expr } => apart(|| {
+                let operand = self.expr(*expr);
+                self.unary(op, operand)
+            }),
+            Sql::Cast { kind, expr, data_type, format: None } => apart(|| {
+                let value = self.expr(*expr);
+                self.cast(kind, value, &data_type)
+            }),
             other => self.other(other),
         }
     }
@@ -78,24 +87,60 @@ impl Lowering<'_> {
     #[inline(never)]
     fn other(&mut self, expr: Sql) -> Expr {
         match expr {
+            Sql::Function(function) => self.function(function),
+            Sql::Case { case_token, end_token, operand, conditions, else_result } => apart(|| {
+                let (start, kind) = (self.span(case_token.0.span), Kind::Case { operand: operand.is_some() });
+                let mut args = self.exprs(operand.map(|operand| *operand));
+                for sql::CaseWhen { condition, result } in conditions {
+                    args.extend([self.expr(condition), self.expr(result)]);
+                }
+                let otherwise = else_result.map(|value| self.expr(*value));
+                let end = self.span(end_token.0.span);
+                args.push(otherwise.unwrap_or(leaf(Kind::Null, end)));
+                Expr { kind, args, span: start.to(end) }
+            }),
+            Sql::Subquery(query) => apart(|| {
+                let (query, span) = self.subquery(*query);
+                leaf(Kind::Subquery(query), span)
+            }),
+            Sql::Exists { subquery, negated } => apart(|| {
+                let (query, span) = self.subquery(*subquery);
+                let exists = leaf(Kind::Exists(query), self.places.widen(span, 1, 0));
+                Expr { span: self.places.widen(exists.span, negated.into(), 0), ..negate_if(negated, exists) }
+            }),
+            Sql::In { expr, target, negated, global: _ } => {
+                apart(|| negate_if(negated, self.membership(*expr, target)))
+            }
+            other => self.test(other),
+        }
+    }
+
+    /// The postfix tests, which can be chained like operators.
+    #[inline(never)]
+    fn test(&mut self, expr: Sql) -> Expr {
+        let (value, truth, negated) = match expr {
+            Sql::IsNull(value) | Sql::IsUnknown(value) => (value, None, false),
+            Sql::IsNotNull(value) | Sql::IsNotUnknown(value) => (value, None, true),
+            Sql::IsTrue(value) => (value, Some(true), false),
+            Sql::IsNotTrue(value) => (value, Some(true), true),
+            Sql::IsFalse(value) => (value, Some(false), false),
+            Sql::IsNotFalse(value) => (value, Some(false), true),
+            other => return self.rare(other),
+        };
+        let value = self.expr(*value);
+        self.is(value, truth, negated)
+    }
+
+    #[inline(never)]
+    fn rare(&mut self, expr: Sql) -> Expr {
+        match expr {
             Sql::Identifier(ident) => self.column(vec![ident]),
             Sql::CompoundIdentifier(idents) => self.column(idents),
             Sql::CompoundFieldAccess { root, access_chain } => self.access(*root, access_chain),
             Sql::Value(value) => self.literal(value),
-            Sql::Function(function) => self.function(function),
-            Sql::UnaryOp { op, expr } => self.unary(op, *expr),
-            Sql::IsNull(value) | Sql::IsUnknown(value) => self.is(*value, None, false),
-            Sql::IsNotNull(value) | Sql::IsNotUnknown(value) => self.is(*value, None, true),
-            Sql::IsTrue(value) => self.is(*value, Some(true), false),
-            Sql::IsNotTrue(value) => self.is(*value, Some(true), true),
-            Sql::IsFalse(value) => self.is(*value, Some(false), false),
-            Sql::IsNotFalse(value) => self.is(*value, Some(false), true),
             Sql::IsDistinctFrom(a, b) => around(Kind::Compare(Comparison::Distinct), self.exprs([*a, *b])),
             Sql::IsNotDistinctFrom(a, b) => {
                 around(Kind::Compare(Comparison::NotDistinct), self.exprs([*a, *b]))
-            }
-            Sql::In { expr, target, negated, global: _ } => {
-                negate_if(negated, self.membership(*expr, target))
             }
             Sql::Between { expr, negated, low, high } => {
                 negate_if(negated, around(Kind::Between, self.exprs([*expr, *low, *high])))
@@ -114,7 +159,6 @@ impl Lowering<'_> {
                 self.quantified(*left, &compare_op, *right, false)
             }
             Sql::AllOp { left, compare_op, right } => self.quantified(*left, &compare_op, *right, true),
-            Sql::Cast { kind, expr, data_type, format: None } => self.cast(kind, *expr, &data_type),
             Sql::TypedString(sql::TypedString { data_type, value, uses_odbc_syntax: _ }) => {
                 let text = self.literal(value);
                 let span = self.places.back_through_type(text.span);
@@ -125,26 +169,6 @@ impl Lowering<'_> {
                 let mut args = self.exprs([*timestamp, *time_zone]);
                 args.reverse();
                 self.operator("timezone", args)
-            }
-            Sql::Case { case_token, end_token, operand, conditions, else_result } => {
-                let (start, kind) = (self.span(case_token.0.span), Kind::Case { operand: operand.is_some() });
-                let arms = conditions
-                    .into_iter()
-                    .flat_map(|sql::CaseWhen { condition, result }| [condition, result]);
-                let mut args = self.exprs(operand.map(|operand| *operand).into_iter().chain(arms));
-                let otherwise = else_result.map(|value| self.expr(*value));
-                let end = self.span(end_token.0.span);
-                args.push(otherwise.unwrap_or(leaf(Kind::Null, end)));
-                Expr { kind, args, span: start.to(end) }
-            }
-            Sql::Subquery(query) => {
-                let (query, span) = self.subquery(*query);
-                leaf(Kind::Subquery(query), span)
-            }
-            Sql::Exists { subquery, negated } => {
-                let (query, span) = self.subquery(*subquery);
-                let exists = leaf(Kind::Exists(query), self.places.widen(span, 1, 0));
-                Expr { span: self.places.widen(exists.span, negated.into(), 0), ..negate_if(negated, exists) }
             }
             Sql::Tuple(values) => self.bracketed(Kind::Row, values, 0),
             Sql::Array(sql::Array { elem, named }) => self.bracketed(Kind::List, elem, named.into()),
@@ -266,8 +290,8 @@ impl Lowering<'_> {
         negate_if(negated, self.operator(name, args))
     }
 
-    fn unary(&mut self, op: sql::UnaryOperator, operand: Sql) -> Expr {
-        let operand = self.expr(operand);
+    #[inline(never)]
+    fn unary(&mut self, op: sql::UnaryOperator, operand: Expr) -> Expr {
         let span = self.places.widen(operand.span, 1, 0);
         match (op, &operand.kind) {
             (sql::UnaryOperator::Not, _) => Expr { kind: Kind::Not, args: vec![operand], span },
@@ -283,9 +307,9 @@ impl Lowering<'_> {
     }
 
     /// `IS [NOT] NULL`, `TRUE` or `FALSE`.
-    fn is(&mut self, value: Sql, truth: Option<bool>, negated: bool) -> Expr {
+    #[inline(never)]
+    fn is(&mut self, value: Expr, truth: Option<bool>, negated: bool) -> Expr {
         use Keyword::*;
-        let value = self.expr(value);
         let last = self
             .places
             .next(value.span, |mark| matches!(mark, Mark::Word(NULL | UNKNOWN | TRUE | FALSE | NOTNULL)));
@@ -347,8 +371,8 @@ impl Lowering<'_> {
         if any { self.invalid(like.span, "LIKE ANY") } else { like }
     }
 
-    fn cast(&mut self, kind: sql::CastKind, value: Sql, written: &sql::DataType) -> Expr {
-        let value = self.expr(value);
+    #[inline(never)]
+    fn cast(&mut self, kind: sql::CastKind, value: Expr, written: &sql::DataType) -> Expr {
         let span = match kind {
             sql::CastKind::DoubleColon => self.places.through_type(value.span),
             _ => self.places.widen(self.places.enclosing(value.span), 1, 0),

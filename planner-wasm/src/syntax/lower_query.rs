@@ -16,6 +16,31 @@ use crate::{
     plan::SetKind,
 };
 
+/// The sets of a `ROLLUP` or `CUBE` inside `GROUPING SETS`, which the parser takes for a call.
+fn spelled_out(set: Vec<Sql>) -> Vec<Vec<Sql>> {
+    let [Sql::Function(sql::Function { name, args: sql::FunctionArguments::List(list), .. })] = &set[..]
+    else {
+        return vec![set];
+    };
+    let key = |arg: &sql::FunctionArg| match arg {
+        sql::FunctionArg::Unnamed(sql::FunctionArgExpr::Expr(
+            key @ (Sql::Identifier(_) | Sql::CompoundIdentifier(_)),
+        )) => Some(key.clone()),
+        _ => None,
+    };
+    let keys: Option<Vec<Sql>> = list.args.iter().map(key).collect();
+    match (name.to_string().to_ascii_lowercase().as_str(), keys.filter(|keys| keys.len() <= 6)) {
+        ("rollup", Some(keys)) => (0..=keys.len()).rev().map(|count| keys[..count].to_vec()).collect(),
+        ("cube", Some(keys)) => {
+            let subset = |left_out: usize| {
+                (0..keys.len()).filter(|at| left_out >> at & 1 == 0).map(|at| keys[at].clone()).collect()
+            };
+            (0..1 << keys.len()).map(subset).collect()
+        }
+        _ => vec![set],
+    }
+}
+
 impl Lowering<'_> {
     /// A query in parentheses, and the span that includes them.
     #[inline(never)]
@@ -25,7 +50,8 @@ impl Lowering<'_> {
         (Box::new(query), self.latest)
     }
 
-    pub(super) fn query(&mut self, query: sql::Query) -> Query {
+    pub(super) fn query(&mut self, mut query: sql::Query) -> Query {
+        self.expand_query(&mut query);
         let sql::Query {
             with,
             body,
@@ -187,7 +213,7 @@ impl Lowering<'_> {
             let all = matches!(quantifier, SetQuantifier::All | SetQuantifier::AllByName);
             let by_name =
                 !matches!(quantifier, SetQuantifier::All | SetQuantifier::Distinct | SetQuantifier::None);
-            if run.replace((kind, all, by_name)) != run || kind != SetKind::Union {
+            if run.replace((kind, all, by_name)) != run {
                 self.depth += 1;
                 if self.depth > limits::NESTING {
                     let message =
@@ -394,7 +420,9 @@ impl Lowering<'_> {
         }
         let mut sets = |sets: Vec<Vec<Sql>>| sets.into_iter().map(|set| self.exprs(set)).collect();
         let group = |key| match key {
-            Sql::GroupingSets(listed) => Group::Sets(sets(listed)),
+            Sql::GroupingSets(listed) => {
+                Group::Sets(sets(listed.into_iter().flat_map(spelled_out).collect()))
+            }
             Sql::Rollup(listed) => Group::Rollup(sets(listed)),
             Sql::Cube(listed) => Group::Cube(sets(listed)),
             Sql::Tuple(keys) => Group::Sets(sets(vec![keys])),

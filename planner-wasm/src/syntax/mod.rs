@@ -7,13 +7,15 @@ pub mod data_type;
 pub mod depth;
 mod dialect;
 mod errors;
+mod keywords;
 mod lower_call;
 mod lower_expr;
 mod lower_from;
 mod lower_query;
+mod pieces;
 pub mod tokens;
 
-pub use dialect::is_reserved;
+pub use dialect::{Isoql, is_reserved};
 pub use errors::explain as explain_error;
 use rustc_hash::FxHashMap;
 use sqlparser::{
@@ -51,13 +53,26 @@ pub fn parse(text: &str) -> Result<Parsed, Diagnostic> {
     depth::check(&tokens, &places)?;
     errors::check_statement(&tokens, &places)?;
     let params = name_params(&mut tokens, &places)?;
-    let mut parser = parser(tokens);
+    keywords::free_names(&mut tokens);
+    // Most queries are one piece, and need no copy of their tokens.
+    let is_deep = tokens.iter().any(|token| tokens::level_of(token) > pieces::LEVELS);
+    let mut parser =
+        pieces::parser(if is_deep { tokens.clone() } else { std::mem::take(&mut tokens) }, &places);
     let query = match parse_to(&mut parser, Token::EOF) {
         Ok(query) => query,
-        Err(error) => return Err(errors::locate(&error, parser, &places)),
+        Err(error) => {
+            let tokens = if is_deep {
+                tokens
+            } else {
+                (0..=places.end()).map(|at| parser.token_at(at).clone()).collect()
+            };
+            return Err(errors::locate(&error, &parser, &tokens, &places));
+        }
     };
     let mut lowering = Lowering {
         places,
+        tokens,
+        syntax_error: None,
         latest: Span::default(),
         ctes: FxHashMap::default(),
         depth: 0,
@@ -66,24 +81,27 @@ pub fn parse(text: &str) -> Result<Parsed, Diagnostic> {
         diagnostics: Vec::new(),
     };
     let query = lowering.query(*query);
-    let Lowering { tables, mentions, diagnostics, .. } = lowering;
-    Ok(Parsed { query, tables, mentions, params, diagnostics })
-}
-
-fn parser(tokens: Vec<TokenWithSpan>) -> Parser<'static> {
-    // One level of nesting takes up to four of the parser's.
-    Parser::new(&dialect::Isoql)
-        .with_recursion_limit(4 * limits::NESTING + 8)
-        .with_tokens_with_locations(tokens)
+    let Lowering { tables, mentions, diagnostics, syntax_error, .. } = lowering;
+    syntax_error.map_or(Ok(Parsed { query, tables, mentions, params, diagnostics }), Err)
 }
 
 fn parse_to(parser: &mut Parser, end: Token) -> Result<Box<sql::Query>, ParserError> {
     let query = parser.parse_query()?;
     while parser.consume_token(&Token::SemiColon) {}
+    expect_end(parser, &end).map(|()| query)
+}
+
+fn expect_end(parser: &Parser, end: &Token) -> Result<(), ParserError> {
     match parser.peek_token_ref() {
-        next if next.token == end => Ok(query),
+        next if next.token == *end => Ok(()),
         next => parser.expected_ref("the next clause or the end of the query", next),
     }
+}
+
+/// Runs `work` in a stack frame of its own, so that a recursive caller's frame stays small.
+#[inline(never)]
+pub(crate) fn apart<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 /// Strips each placeholder to its name, numbering `?` from 1, and lists the names.
@@ -115,6 +133,9 @@ fn name_params(tokens: &mut [TokenWithSpan], places: &Places) -> Result<Vec<Stri
 /// The walk from sqlparser's tree to ours.
 struct Lowering<'a> {
     places: Places<'a>,
+    /// For the pieces that are still to be parsed, and the first fault in one.
+    tokens: Vec<TokenWithSpan>,
+    syntax_error: Option<Diagnostic>,
     /// The last token seen, which places the nodes that hold no token of their own.
     latest: Span,
     /// How many CTEs in scope have each folded name.

@@ -1,7 +1,7 @@
 //! Tokenises SQL, and remembers where each token stands so that any node can get an exact span.
 //!
 //! sqlparser's spans are lines and columns, and many nodes have none. Each token handed to the parser
-//! therefore carries its own index as its line number, and a node's span is grown from the tokens
+//! therefore carries its own index as its line and its nesting as its column, and a node's span is grown from the tokens
 //! inside it to the brackets and keywords around them.
 
 use sqlparser::{
@@ -69,9 +69,9 @@ pub fn tokenize<'a>(
         return Err(Diagnostic::at(Code::SyntaxError, Span { start, end }, lower_first(&error.message)));
     }
     raw.retain(|token| !matches!(token.token, Token::Whitespace(_)));
-    let mut raw = raw.into_iter().peekable();
+    let mut raw = without_isnull(raw).into_iter().peekable();
     let (mut tokens, mut places) = (Vec::<TokenWithSpan>::with_capacity(raw.len() + 1), Vec::<Place>::new());
-    let mut open: Vec<u32> = Vec::new();
+    let (mut open, mut level) = (Vec::<u32>::new(), 0u64);
     while let Some(TokenWithSpan { mut token, mut span }) = raw.next() {
         // In `list[a:b]` and `{'k':v}` a colon after an operand is punctuation.
         let separates = || {
@@ -100,11 +100,21 @@ pub fn tokenize<'a>(
         if mark == Mark::Open {
             open.push(index);
         }
-        tokens.push(numbered(plain_string(token), index));
+        let is_keyword = |keyword| {
+            mark == Mark::Word(keyword)
+                && tokens.last().is_none_or(|previous| previous.token != Token::Period)
+        };
+        let (opens, closes) = (
+            mark == Mark::Open || is_keyword(Keyword::CASE),
+            mark == Mark::Close || is_keyword(Keyword::END),
+        );
+        level = level.saturating_sub(closes.into());
+        tokens.push(numbered(plain_string(token), index, level));
+        level += u64::from(opens);
     }
     let (units, bytes) = places.last().map_or((0, 0), |last| (last.span.end, last.bytes.1));
     let partner = places.len() as u32;
-    tokens.push(numbered(Token::EOF, partner));
+    tokens.push(numbered(Token::EOF, partner, 0));
     let span = Span { start: units, end: units };
     places.push(Place {
         span,
@@ -114,6 +124,34 @@ pub fn tokenize<'a>(
         partner,
     });
     Ok((tokens, Places { sql, places }))
+}
+
+/// `x ISNULL` is `x IS NULL`. The parser would take it for an alias, and test nothing.
+fn without_isnull(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+    let is_isnull = |token: &Token| matches!(token, Token::Word(w) if w.quote_style.is_none() && w.value.eq_ignore_ascii_case("isnull"));
+    if !tokens.iter().any(|token| is_isnull(&token.token)) {
+        return tokens;
+    }
+    let mut rest = std::mem::take(&mut tokens).into_iter().peekable();
+    while let Some(token) = rest.next() {
+        let follows_value = tokens.last().is_some_and(|previous: &TokenWithSpan| match &previous.token {
+            Token::Word(word) => {
+                word.keyword == Keyword::END
+                    || !super::dialect::is_reserved_keyword(word.keyword) && word.keyword != Keyword::BY
+            }
+            other => ends_operand(other),
+        });
+        if is_isnull(&token.token)
+            && follows_value
+            && rest.peek().is_none_or(|next| next.token != Token::LParen)
+        {
+            tokens
+                .extend(["IS", "NULL"].map(|word| TokenWithSpan::new(Token::make_keyword(word), token.span)));
+        } else {
+            tokens.push(token);
+        }
+    }
+    tokens
 }
 
 fn ends_operand(token: &Token) -> bool {
@@ -134,8 +172,17 @@ fn plain_string(token: Token) -> Token {
     }
 }
 
-fn numbered(token: Token, index: u32) -> TokenWithSpan {
-    let location = Location::new(u64::from(index) + 1, 1);
+pub fn index_of(token: &TokenWithSpan) -> usize {
+    (token.span.start.line as usize).saturating_sub(1)
+}
+
+/// How many brackets and `CASE`s are around a token.
+pub fn level_of(token: &TokenWithSpan) -> u64 {
+    token.span.start.column.saturating_sub(1)
+}
+
+fn numbered(token: Token, index: u32, level: u64) -> TokenWithSpan {
+    let location = Location::new(u64::from(index) + 1, level + 1);
     TokenWithSpan::new(token, tokenizer::Span::new(location, location))
 }
 

@@ -35,6 +35,47 @@ fn faults_and_types() {
 }
 
 #[test]
+fn a_fault_deep_in_a_query_is_found_at_its_place() {
+    for (open, close) in [("(SELECT ", ")"), ("abs(", ")"), ("CASE WHEN true THEN ", " END")] {
+        for (fault, at) in [("1 + FROM 2", "FROM"), ("nope", "nope")] {
+            let sql = format!("SELECT {}{fault}{}", open.repeat(50), close.repeat(50));
+            fixture::on_deep_stack(move || {
+                let found = fixture::planner().validate(&Statement::parse(&sql)).diagnostics;
+                assert_eq!(
+                    found.iter().map(|fault| &sql[fault.span.unwrap().bytes(&sql)]).collect::<Vec<_>>(),
+                    [at]
+                );
+            });
+        }
+    }
+}
+
+#[test]
+fn ddl_of_each_database_gives_its_types() {
+    let types = |ddl: &str| -> Vec<String> {
+        Catalog::from_ddl(ddl).unwrap().sources[0].tables[0]
+            .columns
+            .iter()
+            .map(|column| column.ty.to_string())
+            .collect()
+    };
+    assert_eq!(
+        types("\u{feff}CREATE TABLE t (s STRUCT(a INT), m MAP(TEXT, INT))"),
+        ["struct<a: int32>", "map<text,int32>"]
+    );
+    assert_eq!(
+        types("CREATE DOMAIN age AS smallint; CREATE TABLE public.t (a public.age, b mood[], c numeric)"),
+        ["int16", "list<text>", "decimal(38,10)"]
+    );
+    assert_eq!(
+        types(
+            r"CREATE TABLE `t` (`a` int unsigned AUTO_INCREMENT COMMENT 'it\'s', `y` year, KEY `k` (`a`)) ENGINE=InnoDB"
+        ),
+        ["int64", "int16"]
+    );
+}
+
+#[test]
 fn a_catalog_of_another_version_is_refused_by_its_version() {
     let fault = Catalog::from_json(r#"{"version": 2, "shards": []}"#).unwrap_err();
     assert!(fault.message.contains("version 2"), "{fault}");

@@ -23,6 +23,7 @@ SELECT id FROM users WHERE name = "Ann"
 SELECT name FROM usres
 SELECT place.cty, lenght(kind), CAST(kind AS INTEGR) FROM events
 SELECT 1 FROM users, users
+SELECT NULL.id, :p.id FROM events WHERE tags = 'a'
 SELECT * FROM ouroboros
 -- Types
 SELECT substring(id), name + code, id = name, joined > 'soon' FROM users
@@ -43,6 +44,8 @@ SELECT id FROM users WHERE id NOT IN (SELECT user_id FROM orders)
 SELECT id FROM users WHERE id NOT IN (SELECT user_id FROM orders WHERE user_id IS NOT NULL)
 SELECT u.id FROM users u, orders o, (SELECT max(id) FROM leads) m
 -- Result and parameter types
+SELECT id ISNULL AS missing FROM orders WHERE total > :half * 2
+SELECT id, name FROM users GROUP BY GROUPING SETS (ROLLUP (id), name)
 SELECT u.id, o.id, coalesce(o.total, 0) AS t, u.id / 2 AS half, u.id % o.id AS rest FROM users u LEFT JOIN orders o ON o.user_id = u.id
 SELECT count(*), sum(id), avg(id), (SELECT count(*) FROM orders) AS n FROM users
 SELECT id, sum(id) AS s, grouping(id) AS g FROM users GROUP BY ROLLUP (id)

@@ -21,6 +21,7 @@ SELECT id FROM users WHERE ratio = 0.5 AND id = 1.0 AND id < 1.5
 SELECT id FROM users WHERE pause > INTERVAL '1 day' AND pause IS NOT NULL AND doc = '{}'
 SELECT id FROM users WHERE joined < DATE '2024-01-31' + INTERVAL '1' MONTH AND joined > now() - INTERVAL '1 day'
 SELECT id FROM users WHERE date_trunc('month', joined) = '2024-01-01' AND date_trunc('century', joined) = '2000-01-01'
+SELECT id FROM users WHERE date_trunc(:unit, joined) = '2024-01-01' AND round(id, :places) = 1
 SELECT id FROM users WHERE joined > DATE '-9000-01-01'
 SELECT id FROM users WHERE random() < 0.5 AND id > 1
 SELECT id FROM users WHERE id IN :ids AND name NOT IN :names

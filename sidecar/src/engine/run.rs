@@ -7,7 +7,7 @@ use std::{
 };
 
 use futures::{StreamExt, TryStreamExt};
-use isoql_planner::{Bindings, Code, Dialect, Hole, Plan, Template, Value};
+use isoql_planner::{Bindings, Code, Dialect, Hole, Plan, Read, Template, Value};
 
 use super::{Engine, analysis::Meter, catalog::Snapshot, keys};
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     duck::Inputs,
     error::Recovery,
     sources::{
-        Batches, BlockingBatches, Source,
+        self, Batches, BlockingBatches, Source,
         database::{Database, Reservation, Scan},
         file::{FileSource, Reader},
     },
@@ -50,6 +50,15 @@ pub(super) async fn start(
     params: Vec<Value>,
 ) -> Result<Running> {
     let started = Instant::now();
+    for position in plan.counts() {
+        if matches!(params[position], Value::Int(count) if !(0..1 << 62).contains(&count)) {
+            let name = &plan.validation.params[position].name;
+            return Err(Error::new(
+                Code::InvalidParameter,
+                format!("the parameter {name} counts rows, and must be from 0 to 2^62"),
+            ));
+        }
+    }
     let mut estimates = Vec::new();
     for request in &plan.requests {
         let facts = &snapshot.description(request.source)?.facts;
@@ -118,6 +127,7 @@ impl Run<'_> {
             let mut batches = match self.source(request) {
                 Source::Database(database) => self.scan(database, request)?,
                 Source::File(_) if links.is_empty() => continue,
+                Source::File(file) if let Some(batches) = self.unfiltered(file, request)? => batches,
                 Source::File(_) => {
                     let (mut inputs, mut bindings) = (Inputs::default(), Bindings::new(Dialect::DuckDb));
                     let file = self.file(request, &mut inputs, &mut bindings)?;
@@ -190,6 +200,28 @@ impl Run<'_> {
                 _ = stale.fetch_or(error.recovery == Recovery::Replan, Ordering::Relaxed)
             })
             .boxed())
+    }
+
+    /// The rows of a text file's request that has no filter, which need no trip through DuckDB.
+    fn unfiltered(&self, file: &Arc<FileSource>, at: usize) -> Result<Option<Batches>> {
+        let request = &self.plan.requests[at];
+        let layout =
+            self.snapshot.description(request.source)?.layout.as_ref().filter(|_| request.selectivity == 1.0);
+        let columns = request.origins.iter().flatten().map(|(_, column)| (*column, String::new())).collect();
+        let Some(Reader::Batches(open)) = layout
+            .map(|layout| file.reader(layout, &Read { columns, table: request.reads[0].table.clone() }))
+        else {
+            return Ok(None);
+        };
+        let (sender, receiver) = tokio::sync::mpsc::channel(2);
+        tokio::task::spawn_blocking(move || {
+            let batches = open().unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
+            batches
+                .map(|batch| batch.map(Some))
+                .chain([Ok(None)])
+                .all(|message| sender.blocking_send(message).is_ok())
+        });
+        Ok(Some(sources::receive(receiver)))
     }
 
     /// A file's request as a subquery for DuckDB.

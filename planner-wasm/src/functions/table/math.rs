@@ -33,7 +33,7 @@ pub const FUNCTIONS: &[Function] = &[
         sig("decimal -> decimal_whole", "round({0})").example("round(-9.5)", r#""-10""#).postgres("round({0})").mysql("ROUND({0})"),
         sig("float64, int64 -> float64", "round({0}, CAST({1} AS INTEGER))").fallible().example("round(1.125e0, 2)", "1.13"),
         sig("int64, int64 -> int64", "round({0}, CAST({1} AS INTEGER))").fallible().example("round(1250, -2)", "1300"),
-        sig("decimal, literal int64 -> decimal_rounded", "CASE WHEN {0} IS NOT NULL THEN round({0}, CAST({1} AS INTEGER)) END").fallible().example("round(2.675, 2)", r#""2.68""#).postgres("round({0}, CAST({1} AS int4))").mysql("ROUND({0}, {1})"),
+        sig("decimal, const int64 -> decimal_rounded", "CASE WHEN {0} IS NOT NULL THEN round({0}, CAST({1} AS INTEGER)) END").fallible().example("round(2.675, 2)", r#""2.68""#).postgres("round({0}, CAST({1} AS int4))").mysql("ROUND({0}, {1})"),
     ]),
     // DuckDB turns a NULL decimal into 0 when all of its digits are rounded away.
     scalar("round_even", &["roundbankers"], "The number rounded to n decimal places; halves round to the even digit.", &[

@@ -56,6 +56,7 @@ pub const FUNCTIONS: &[Function] = &[
     ]),
     scalar("//", &[], "Division of integers, cut towards zero; NULL on zero.", &[
         sig("int64, int64 -> int64", "({0} // {1:nonzero})").null_on_zero().fallible().postgres("({0} / {1:nonzero})").mysql("({0} DIV {1:nonzero})").example("-7 // 2", "-3"),
+        sig("decimal(38,0), decimal(38,0) -> decimal(38,0)", "(CAST({0} AS HUGEINT) // NULLIF(CAST({1} AS HUGEINT), 0))").null_on_zero().example("CAST(7 AS DECIMAL(38,0)) // 2", r#""3""#),
     ]),
     scalar("%", &[], "The remainder, with the dividend's sign; NULL on zero.", &[
         sig("int64, int64 -> int64", "({0} % {1:nonzero})").null_on_zero().fallible().everywhere().example("-7 % 2", "-1"),

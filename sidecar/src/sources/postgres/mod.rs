@@ -26,9 +26,10 @@ use super::{
 use crate::{Error, Result, config::Secret, error::Recovery};
 
 /// Besides keeping the session read-only, these fix how values are read from text and written as text.
+/// Compiling a query takes longer than most of ours run, and cannot be cancelled.
 const SETTINGS: &str = "SET default_transaction_read_only = on; SET timezone = 'UTC'; SET datestyle = 'ISO, YMD'; \
     SET intervalstyle = 'postgres'; SET extra_float_digits = 3; SET standard_conforming_strings = on; \
-    SET transform_null_equals = off; SET array_nulls = on; SET bytea_output = 'hex'";
+    SET transform_null_equals = off; SET array_nulls = on; SET bytea_output = 'hex'; SET jit = off";
 
 /// A cancellation that arrives between two statements is lost. With this, the server also stops once it
 /// sees the connection close. Servers before version 14, and those on Windows, refuse it.
