@@ -122,3 +122,16 @@ def test_verify_tells_agreement_from_a_difference(crm):
     differed = verify("SELECT 'row-' || token FROM changing")
     assert differed.returncode == 1
     assert (differed.stdout + differed.stderr).count("row-") >= 2
+
+
+@pytest.mark.parametrize(
+    ("condition", "params"),
+    [
+        ("id = (SELECT avg(7.2) FROM teams)", None),
+        ("id IN (SELECT 7.2 + id * 0 FROM teams)", None),
+        ("id = CAST(:near AS DECIMAL(9,2))", {"near": "7.2"}),
+    ],
+)
+def test_an_index_lookup_never_rounds_its_key(crm, condition, params):
+    _, sidecar = crm
+    assert sidecar.rows(f"SELECT id FROM people WHERE {condition}", params=params) == []

@@ -30,9 +30,7 @@ const ELSEWHERE: &[(&str, &str)] = &[
 const ADVICE: &[(&str, &str)] = &[
     ("list_transform", "lambdas are not supported: use UNNEST and array_agg"),
     ("list_filter", "lambdas are not supported: use UNNEST and array_agg"),
-    ("to_char", "use strftime(value, '%Y-%m-%d') for dates, or format for numbers"),
     ("date_format", "use strftime(value, '%Y-%m-%d')"),
-    ("to_date", "use CAST(strptime(text, '%d/%m/%Y') AS DATE)"),
     ("str_to_date", "use strptime(text, '%d/%m/%Y')"),
     ("dateadd", "add an interval, as in value + INTERVAL 3 DAY"),
     ("charindex", "use strpos(text, needle)"),

@@ -14,6 +14,7 @@ mod grouping;
 mod join;
 mod literal;
 mod overload;
+mod picture;
 mod query;
 mod resolve;
 mod scope;

@@ -43,7 +43,7 @@ fn cost(pattern: &Pattern, arg: &Expr) -> Option<u32> {
         (Pattern::Exactly(ty), Some(text)) => Value::parse(text, ty).map(|_| 20),
         (Pattern::Decimal, Some(_)) => as_decimal(arg).map(|_| 21),
         (Pattern::Unit, _) => matches!(arg.ty, Type::Text | Type::Null).then_some(0),
-        (Pattern::Part, _) => string.map(|_| 0),
+        (Pattern::Part | Pattern::Picture, _) => string.map(|_| 0),
         _ => type_cost(pattern, &arg.ty),
     }
 }
@@ -179,6 +179,14 @@ fn unmet(pattern: &Pattern, constness: Constness, arg: &mut Expr) -> Option<&'st
             return Some("a unit of time, such as 'year', 'quarter', 'month', 'week', 'day' or 'hour'");
         };
         arg.op = Op::Literal(Value::Text(unit.to_owned()));
+    }
+    if *pattern == Pattern::Picture {
+        let Some(format) = arg.text().and_then(super::picture::to_strftime) else {
+            return Some(
+                "made of YYYY, YY, MM, Mon, FMMonth, DD, DDD, Dy, FMDay, IW, HH24, HH12, AM, MI, SS, MS, US and \"quoted\" text",
+            );
+        };
+        arg.op = Op::Literal(Value::Text(format));
     }
     let is_null = arg.value() == Some(&Value::Null);
     match constness {

@@ -36,6 +36,8 @@ pub enum Pattern {
     Unit,
     /// `part`: the name of a part of a date.
     Part,
+    /// `picture`: a date format as PostgreSQL writes one.
+    Picture,
     /// Any decimal or, as a result, the first argument's.
     Decimal,
     /// The rest are results, computed from the decimal arguments.
@@ -59,6 +61,7 @@ impl Pattern {
             "T" => Pattern::Variable(0),
             "U" => Pattern::Variable(1),
             "unit" => Pattern::Unit,
+            "picture" => Pattern::Picture,
             "part" => Pattern::Part,
             "decimal" => Pattern::Decimal,
             "decimal_total" => Pattern::DecimalTotal,

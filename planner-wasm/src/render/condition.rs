@@ -83,9 +83,35 @@ impl Renderer<'_> {
         if self.dialect == Dialect::DuckDb && test.op == Op::Between {
             return self.fill_scalar("{0} BETWEEN {1} AND {2}", &test.args, operands, ty);
         }
+        if self.dialect != Dialect::DuckDb && matches!(test.op, Op::Quantified { .. }) {
+            let (value, list) = (&operands[0], &operands[1].text);
+            let found = self.member(value, ty, list);
+            let may_round = self.dialect == Dialect::Mysql && !ty.is_integer() && *ty != Type::Text;
+            return if may_round {
+                format!("({found} AND {})", self.member(&unindexed(value), ty, list))
+            } else {
+                found
+            };
+        }
+        let exact = self.comparison(test, &operands, filters);
+        let loose = self.index_test(test, &operands).filter(|_| filters);
+        let is_equality =
+            matches!(test.op, Op::InList | Op::Compare(Comparison::Eq | Comparison::NotDistinct));
+        if is_equality && self.may_round(&test.args) {
+            let unindexed: Vec<Sql> = operands.iter().map(unindexed).collect();
+            let checked = self.comparison(test, &unindexed, filters);
+            return if filters { format!("({} AND {checked})", loose.unwrap_or(exact)) } else { checked };
+        }
+        match loose {
+            Some(loose) => format!("({loose} AND {exact})"),
+            None => exact,
+        }
+    }
+
+    fn comparison(&self, test: &Expr, operands: &[Sql], filters: bool) -> String {
         let orders =
             test.op == Op::Between || matches!(test.op, Op::Compare(comparison) if comparison.is_ordering());
-        let exact = match (&test.op, &self.comparable(&operands, ty, orders)[..]) {
+        match (&test.op, &self.comparable(operands, &test.args[0].ty, orders)[..]) {
             (Op::Compare(comparison), [a, b])
                 if comparison.is_null_safe() && self.dialect == Dialect::Mysql =>
             {
@@ -95,9 +121,6 @@ impl Renderer<'_> {
             (Op::Between, [value, low, high]) => format!("{value} BETWEEN {low} AND {high}"),
             (Op::Like { ignore_case, escape }, [value, pattern]) => {
                 self.like(value, pattern, &test.args[1], *ignore_case, *escape)
-            }
-            (Op::Quantified { .. }, [_, list]) if self.dialect != Dialect::DuckDb => {
-                return self.member(&operands[0], ty, list);
             }
             (Op::Quantified { comparison, all }, [value, list]) => {
                 let test = format!(
@@ -109,11 +132,21 @@ impl Renderer<'_> {
                 if filters && !all { test } else { format!("CASE WHEN {list} IS NOT NULL THEN {test} END") }
             }
             (_, texts) => format!("{} IN ({})", texts[0], texts[1..].join(", ")),
-        };
-        match self.index_test(test, &operands).filter(|_| filters) {
-            Some(loose) => format!("({loose} AND {exact})"),
-            None => exact,
         }
+    }
+
+    /// MySQL rounds a value to the type of an indexed column to look it up, and does not check the row
+    /// that it finds: an integer 0 then equals a subquery's 0.2. It gets literals right.
+    pub(super) fn may_round<'e>(&self, operands: impl IntoIterator<Item = &'e Expr>) -> bool {
+        let mut types = operands
+            .into_iter()
+            .map(Expr::unwidened)
+            .filter(|operand| operand.value().is_none())
+            .map(|operand| &operand.ty);
+        let differ =
+            |first: &Type, other: &Type| first != other && !(first.is_integer() && other.is_integer());
+        self.dialect == Dialect::Mysql
+            && types.next().is_some_and(|first| types.any(|other| differ(first, other)))
     }
 
     fn like(
@@ -240,6 +273,11 @@ impl Renderer<'_> {
             _ => return None,
         })
     }
+}
+
+/// The same value, in a form that no index serves.
+pub(super) fn unindexed(sql: &Sql) -> Sql {
+    if sql.is_constant { sql.clone() } else { Sql::computed(format!("COALESCE({})", sql.text)) }
 }
 
 /// The type to compare a PostgreSQL column as, with no length that would cut the value.

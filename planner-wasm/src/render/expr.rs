@@ -1,6 +1,6 @@
 //! Writes expressions. Each one is safe as an operand, and has its announced type.
 
-use super::{Dialect, Hole, Renderer, select::Sql};
+use super::{Dialect, Hole, Renderer, condition::unindexed, select::Sql};
 use crate::{
     plan::{Expr, Op, Subquery, SubqueryKind},
     types::Type,
@@ -160,9 +160,14 @@ impl Renderer<'_> {
         let mut select = self.nest_if(select, is_limited);
         select.order.clear();
         let (mut lefts, mut rights) = (Vec::new(), Vec::new());
-        for (left, column) in left.into_iter().zip(rel.output()) {
+        for ((left, value), column) in left.into_iter().zip(values).zip(rel.output()) {
             let right = self.operand(column);
-            let mut pair = self.comparable(&[left, right], &column.ty, false);
+            let pair = if self.may_round([value, column]) {
+                [unindexed(&left), unindexed(&right)]
+            } else {
+                [left, right]
+            };
+            let mut pair = self.comparable(&pair, &column.ty, false);
             rights.extend(pair.pop());
             lefts.append(&mut pair);
         }

@@ -221,7 +221,6 @@ impl Lowering<'_> {
         call(name, args, span)
     }
 
-    #[expect(clippy::boxed_local, reason = "moving the boxes keeps the caller's frame small")]
     #[inline(never)]
     fn connective(&mut self, left: Box<Sql>, op: Binary, right: Box<Sql>) -> Expr {
         let (mut pending, mut terms) = (vec![*right, *left], Vec::new());

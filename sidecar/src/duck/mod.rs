@@ -69,7 +69,10 @@ impl Duck {
         let (connection, _) = match &mut *instance {
             Some(open) => open,
             None => {
-                let spill = tempfile::Builder::new().prefix("isoql-").tempdir().map_err(Error::internal)?;
+                let mut private = tempfile::Builder::new();
+                #[cfg(unix)]
+                private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+                let spill = private.prefix("isoql-").tempdir().map_err(Error::internal)?;
                 instance.insert((self.open(spill.path()).map_err(Error::internal)?, spill))
             }
         };

@@ -15,13 +15,15 @@ const CACHED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 /// Longer SQL is not cached, and is planned off the threads that serve requests.
 const SHORT_SQL: usize = 16 << 10;
 
+type CachedPlan = (Weak<Snapshot>, Options, Arc<Plan>);
+
 struct Prepared {
     statement: Statement,
     /// The sources that may hold its tables.
     sources: Vec<usize>,
     /// The sources that are one of its tables, with the name that says so.
     named: Vec<(usize, Name)>,
-    plans: Mutex<Vec<(Weak<Snapshot>, Options, Arc<Plan>)>>,
+    plans: Mutex<Vec<CachedPlan>>,
 }
 
 pub(super) struct Cache(Mutex<LruCache<String, Arc<Prepared>>>);

@@ -226,6 +226,13 @@ pub const FUNCTIONS: &[Function] = &[
         sig("timestamptz, const text -> text", "strftime({0}, {1})").fallible().example("strftime(TIMESTAMPTZ '2024-03-10 02:30:45.123456+00:00', '%d/%m/%Y %H:%M')", r#""10/03/2024 02:30""#),
         sig("date, const text -> text", "strftime({0}, {1})").fallible().example("strftime(DATE '2024-03-10', '%d/%m/%Y %H:%M')", r#""10/03/2024 00:00""#),
     ]),
+    scalar("to_char", &[], "A date or timestamp as text, by a PostgreSQL picture such as 'YYYY-MM-DD HH24:MI'.", &[
+        sig("timestamp, picture -> text", "strftime({0}, {1})").fallible().example("to_char(DATE '2024-03-10', 'Dy DD Mon YYYY')", r#""Sun 10 Mar 2024""#),
+        sig("timestamptz, picture -> text", "strftime(CAST({0} AS TIMESTAMP), {1})").fallible().example("to_char(to_timestamp(90), 'HH24:MI:SS')", r#""00:01:30""#),
+    ]),
+    scalar("to_date", &[], "A date read from text, by a PostgreSQL picture such as 'DD/MM/YYYY'.", &[
+        sig("text, picture -> date", "strptime({0}, {1})").fallible().example("to_date('10/03/2024', 'DD/MM/YYYY')", r#""2024-03-10""#),
+    ]),
     scalar("strptime", &[], "The timestamp that a text spells in a format such as '%Y-%m-%d'; one with an offset is given in UTC.", &[
         sig("text, const text -> timestamp", "strptime({0}, {1})").fallible().example("strptime('10/03/2024 14:30', '%d/%m/%Y %H:%M')", r#""2024-03-10T14:30:00""#),
     ]),

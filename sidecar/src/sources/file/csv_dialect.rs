@@ -1,7 +1,7 @@
 //! Finds a CSV file's delimiter and header from its first lines, and reads its rows.
 
 use std::{
-    io::{Cursor, Read},
+    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -21,6 +21,7 @@ pub struct Dialect {
     data_start: u64,
     /// Whether a space follows each delimiter.
     padded: bool,
+    crlf: bool,
     pub names: Vec<String>,
     /// Which columns have no name in the header.
     pub unnamed: Vec<bool>,
@@ -131,8 +132,8 @@ impl Dialect {
             return Err(invalid(path, "the first row holds only numbers, so it may not be a header")
                 .help("set header to true or false"));
         }
-        let padded =
-            header.record.len() > 1 && header.record.iter().skip(1).all(|field| field.starts_with(b" "));
+        let mut later = header.record.iter().skip(1).filter(|field| !field.is_empty()).peekable();
+        let padded = later.peek().is_some() && later.all(|field| field.starts_with(b" "));
         let has_header = config.header.unwrap_or(true);
         let name = |field: &[u8]| {
             str::from_utf8(unpadded(field, padded))
@@ -150,7 +151,14 @@ impl Dialect {
             .enumerate()
             .map(|(at, name)| if name.is_empty() { format!("column{}", at + 1) } else { name });
         let data_start = if has_header { header.end } else { header.start };
-        Ok(Self { delimiter, data_start, padded, names: distinct_names(names.collect()), unnamed })
+        Ok(Self {
+            delimiter,
+            data_start,
+            padded,
+            crlf: head[header.end as usize - 1] == b'\r',
+            names: distinct_names(names.collect()),
+            unnamed,
+        })
     }
 
     pub fn rows(&self, source: &FileSource, path: &Path) -> Result<Rows> {
@@ -161,12 +169,16 @@ impl Dialect {
             .read_to_end(&mut skipped)
             .map_err(|error| unreadable(path, error))?;
         Ok(Rows {
-            reader: tokenise(Box::new(text.chain(Cursor::new(END))), self.delimiter),
+            reader: tokenise(
+                Box::new(text.chain(if self.crlf { &b"\r"[..] } else { b"" }).chain(END)),
+                self.delimiter,
+            ),
             record: ByteRecord::new(),
             lines_before: skipped.iter().filter(|byte| **byte == b'\n').count() as u64,
             path: path.to_owned(),
             width: self.names.len(),
             padded: self.padded,
+            crlf: self.crlf,
         })
     }
 }
@@ -191,16 +203,19 @@ pub struct Rows {
     path: PathBuf,
     width: usize,
     padded: bool,
+    crlf: bool,
 }
 
 impl Rows {
     /// The line on which the current row starts.
     pub fn line(&self) -> u64 {
         let inside = self.record.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
-        let (start, end) =
-            (self.record.position().map_or(1, csv::Position::line), self.reader.position().line());
-        // The tokeniser counts blank lines, and the second half of a CRLF, with the row after them.
-        self.lines_before + start.max(end.saturating_sub(inside + 1))
+        if self.record.as_slice().ends_with(END) {
+            return (self.lines_before + self.reader.position().line()).saturating_sub(inside);
+        }
+        // Counted back from the row's end, since its start includes any blank lines before it. The
+        // tokeniser has by then passed a line feed, but stops at a carriage return.
+        (self.lines_before + self.reader.position().line()).saturating_sub(inside + u64::from(!self.crlf))
     }
 
     /// Moves to the next row that is not blank, and says whether there is one.

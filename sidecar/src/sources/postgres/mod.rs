@@ -4,12 +4,13 @@ mod decode;
 mod describe;
 mod tls;
 
-use std::{error::Error as _, sync::Arc};
+use std::{error::Error as _, num::NonZeroUsize, sync::Arc};
 
 use async_trait::async_trait;
 use bytes::BytesMut;
 use futures::{TryStreamExt, future::BoxFuture};
 use isoql_planner::{Code, Dialect, catalog::Table};
+use lru::LruCache;
 use secrecy::ExposeSecret;
 use tokio_postgres::{
     Client, Statement,
@@ -34,6 +35,9 @@ const SETTINGS: &str = "SET default_transaction_read_only = on; SET timezone = '
 /// A cancellation that arrives between two statements is lost. With this, the server also stops once it
 /// sees the connection close. Servers before version 14, and those on Windows, refuse it.
 const WATCH_CLIENT: &str = "SET client_connection_check_interval = 250";
+
+const CACHED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+const LONGEST_CACHED: usize = 16 << 10;
 
 pub struct Postgres {
     name: Arc<str>,
@@ -94,7 +98,14 @@ impl Driver for Postgres {
         let ready = futures::try_join!(client.batch_execute(SETTINGS), client.prepare(describe::SIGNATURES));
         let signatures = ready.map_err(unreachable)?.1;
         let _ = client.batch_execute(WATCH_CLIENT).await;
-        Ok(Box::new(Session { name: self.name.clone(), client, signatures, tls, task }))
+        Ok(Box::new(Session {
+            name: self.name.clone(),
+            client,
+            signatures,
+            statements: LruCache::new(CACHED_STATEMENTS),
+            tls,
+            task,
+        }))
     }
 }
 
@@ -102,6 +113,8 @@ struct Session {
     name: Arc<str>,
     client: Client,
     signatures: Statement,
+    /// Recent statements by their text: `None` until one is seen again.
+    statements: LruCache<String, Option<Statement>>,
     tls: MakeRustlsConnect,
     task: tokio::task::AbortHandle,
 }
@@ -114,6 +127,23 @@ impl Drop for Session {
 }
 
 impl Session {
+    /// Preparing costs a round trip and saves planning, so it waits until a statement repeats. One with a
+    /// list is never prepared, since its best plan depends on the list's length.
+    async fn prepared(&mut self, scan: &Scan) -> Option<Statement> {
+        if scan.text.len() > LONGEST_CACHED || scan.values.iter().any(|(_, ty)| ty.is_nested()) {
+            return None;
+        }
+        let Some(statement) = self.statements.get_mut(&scan.text) else {
+            self.statements.put(scan.text.clone(), None);
+            return None;
+        };
+        if statement.is_none() {
+            // Running it reports the fault, after the check that may explain it.
+            *statement = self.client.prepare(&scan.text).await.ok();
+        }
+        statement.clone()
+    }
+
     async fn signature(&self, table: String) -> Result<Option<String>, tokio_postgres::Error> {
         Ok(self.client.query_one(&self.signatures, &[&table]).await?.get(0))
     }
@@ -129,6 +159,8 @@ impl Session {
             Some(&SqlState::NUMERIC_VALUE_OUT_OF_RANGE | &SqlState::DATETIME_FIELD_OVERFLOW) => {
                 failed(Code::QueryFailed).recover(Recovery::WithoutPushdown)
             }
+            // A statement that was prepared before a column changed its type.
+            Some(&SqlState::FEATURE_NOT_SUPPORTED) => failed(Code::SourceFailed).recover(Recovery::Reconnect),
             // An enum's label was renamed.
             Some(&SqlState::INVALID_TEXT_REPRESENTATION) => {
                 failed(Code::QueryFailed).recover(Recovery::Replan)
@@ -152,17 +184,22 @@ impl Connection for Session {
     }
 
     async fn scan(&mut self, scan: &Scan, sink: &mut Sink) -> Result<()> {
-        let values: Vec<_> = scan
-            .values
-            .iter()
-            .map(|(value, ty)| (AsText(Dialect::Postgres.value_text(value, ty)), Wire::UNKNOWN))
-            .collect();
-        // Both go out together, so checking for a changed table costs no round trip.
+        let prepared = self.prepared(scan).await;
+        let values: Vec<_> =
+            scan.values.iter().map(|(value, ty)| AsText(Dialect::Postgres.value_text(value, ty))).collect();
+        let start = async {
+            match &prepared {
+                Some(statement) => self.client.query_raw(statement, &values).await,
+                None => {
+                    self.client
+                        .query_typed_raw(&scan.text, values.iter().zip(std::iter::repeat(Wire::UNKNOWN)))
+                        .await
+                }
+            }
+        };
+        // They go out together, so checking for a changed table costs no round trip.
         let checks: Vec<_> = scan.tables.iter().map(|(table, _)| self.signature(qualified(table))).collect();
-        let (checks, rows) = futures::join!(
-            futures::future::try_join_all(checks),
-            self.client.query_typed_raw(&scan.text, values)
-        );
+        let (checks, rows) = futures::join!(futures::future::try_join_all(checks), start);
         for (found, (_, planned)) in checks.map_err(|error| self.failure(error))?.iter().zip(&scan.tables) {
             if found.as_ref() != Some(planned) {
                 return Err(scan.changed());

@@ -1,0 +1,1 @@
+mod text_files;
