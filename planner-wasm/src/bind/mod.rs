@@ -20,6 +20,7 @@ mod resolve;
 mod scope;
 mod select;
 mod star;
+mod view;
 
 use std::{borrow::Cow, sync::OnceLock};
 

@@ -94,9 +94,8 @@ impl Placer<'_> {
             Node::Filter(conditions) | Node::Join { on: conditions, .. } => {
                 conditions.iter().try_for_each(|condition| self.condition_at(condition, site))
             }
-            Node::Compute(_) | Node::Output(_) => {
-                node.exprs().into_iter().try_for_each(|expr| self.value(expr, site))
-            }
+            Node::Compute(items) => items.iter().try_for_each(|(_, expr)| self.operand(expr, site)),
+            Node::Output(exprs) => exprs.iter().try_for_each(|expr| self.value(expr, site)),
             Node::Sort(keys) => keys.iter().try_for_each(|(key, _)| self.compared(key, site)),
             Node::Aggregate { keys, sets: None, calls } => {
                 keys.iter().try_for_each(|(_, key)| self.computed_with(key, site))?;

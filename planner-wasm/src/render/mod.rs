@@ -7,6 +7,7 @@ mod condition;
 mod dialect;
 mod expr;
 mod rel;
+mod request;
 mod select;
 mod template;
 

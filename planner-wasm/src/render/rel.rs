@@ -3,15 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    Dialect, Hole, Read, Renderer, Request, Template,
+    Dialect, Hole, Read, Renderer,
     select::{Select, SortKey, Sql, Stage},
-    template,
 };
-use crate::{
-    native::Bare,
-    plan::{ColumnId, Expr, Item, JoinKind, Node, Op, Rel, Scan, SetKind},
-    types::Type,
-};
+use crate::plan::{ColumnId, Expr, Item, JoinKind, Node, Op, Rel, Scan, SetKind};
 
 /// A computed column longer than this gets a subquery of its own, so that expressions stay shallow.
 const LONGEST_INLINED: usize = 2_000;
@@ -296,101 +291,5 @@ impl Renderer<'_> {
             text = format!("WITH RECURSIVE {name} AS ({text}) SELECT * FROM {name}");
         }
         self.over(&format!("({text})"), rel.node.defines().into_iter().copied().collect())
-    }
-
-    /// Writes a request with its own dialect and aliases. `write` gives its text and the values of its result.
-    fn in_request(
-        &mut self,
-        rel: &Rel,
-        source: usize,
-        write: impl FnOnce(&mut Self) -> (Select, Vec<(Sql, Type)>),
-    ) {
-        let dialect = Dialect::of(self.catalog.sources[source].kind);
-        let (template, types, origins, reads) = Default::default();
-        self.request =
-            Some(Request { source, dialect, template, types, origins, reads, selectivity: selectivity(rel) });
-        let aliases = std::mem::take(&mut self.aliases);
-        self.dialect = dialect;
-        let (select, values) = write(self);
-        // The reader does to a bare MySQL column what these readings do.
-        let plain: &[Bare] = if dialect == Dialect::Mysql {
-            &[Bare::LooseEquality, Bare::ZeroDate, Bare::Faithful]
-        } else {
-            &[]
-        };
-        let texts =
-            values.iter().map(|(sql, _)| sql.bare_if(plain).unwrap_or(&sql.text).to_owned()).collect();
-        let template = Template(self.finish(select, texts));
-        let (origins, types) = values.into_iter().map(|(sql, ty)| (sql.origin, ty)).unzip();
-        self.requests.extend(self.request.take().map(|request| Request {
-            template,
-            types,
-            origins,
-            ..request
-        }));
-        (self.dialect, self.aliases) = (Dialect::DuckDb, aliases);
-    }
-
-    pub(super) fn whole_request(&mut self, rel: &Rel, source: usize) {
-        self.in_request(rel, source, |renderer| {
-            let select = renderer.rel(&rel.inputs[0]);
-            (select, rel.output().iter().map(|expr| (renderer.expr(expr), expr.ty.clone())).collect())
-        });
-    }
-
-    #[inline(never)]
-    fn remote(&mut self, rel: &Rel, source: usize) -> Select {
-        let (index, mut columns, mut order) = (self.requests.len(), Vec::new(), Vec::new());
-        self.in_request(rel, source, |renderer| {
-            let mut select = renderer.rel(rel);
-            let links =
-                renderer.links.iter().enumerate().filter(|(_, link)| select.columns.contains(&link.to));
-            let narrowing: Vec<_> = links.collect();
-            select = renderer.nest_if_grouped(select, !narrowing.is_empty());
-            for (at, link) in narrowing {
-                let ty = &renderer.types[link.to.index()];
-                let keys =
-                    renderer.dialect.typed_placeholder(&Hole::Keys(at).marker(), &Type::list(ty.clone()));
-                select
-                    .conditions
-                    .push(template::if_keys(at, &renderer.member(&renderer.columns[&link.to], ty, &keys)));
-            }
-            (columns, order) = (renderer.needed(&select), select.order.clone());
-            let values = columns
-                .iter()
-                .map(|id| (renderer.columns[id].clone(), renderer.types[id.index()].clone()))
-                .collect();
-            (select, values)
-        });
-        self.exports.extend(columns.iter().enumerate().map(|(at, id)| (*id, (index, at))));
-        let mut table = Hole::Input(index).marker();
-        if self.repeats > 0 && self.requests[index].dialect != Dialect::DuckDb {
-            table = self.materialize(&format!("SELECT * FROM {table}"));
-        }
-        Select { order, ..self.over(&table, columns) }
-    }
-
-    fn nest_if_grouped(&mut self, select: Select, needed: bool) -> Select {
-        let grouped = select.stage > Stage::Rows;
-        self.nest_if(select, needed && grouped)
-    }
-}
-
-/// A rough guess, which only decides which side of a join is read first.
-fn selectivity(rel: &Rel) -> f64 {
-    let below = rel.inputs.iter().map(selectivity).product::<f64>();
-    let kept = |condition: &Expr| {
-        if condition.equated().next().is_some() || matches!(condition.op, Op::InList | Op::Quantified { .. })
-        {
-            0.01
-        } else {
-            0.25
-        }
-    };
-    match &*rel.node {
-        Node::Filter(conditions) => below * conditions.iter().map(kept).product::<f64>(),
-        Node::Aggregate { .. } => below * 0.25,
-        Node::Limit { .. } => 0.0,
-        _ => below,
     }
 }

@@ -5,6 +5,7 @@ SELECT id FROM users WHERE name = code
 SELECT id FROM users WHERE nick = :nick
 SELECT id FROM users WHERE nick <> 'a'
 SELECT id FROM users WHERE legacy = 'a'
+SELECT b FROM (SELECT legacy AS a, legacy AS b FROM users) t ORDER BY b LIMIT 1
 SELECT id FROM users WHERE grade = 'a' OR mail IN ('a', 'b')
 SELECT id FROM users WHERE NOT (grade = 'a')
 SELECT id FROM users WHERE token = '0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9' OR token = 'x' OR token = :token
@@ -35,7 +36,12 @@ SELECT id FROM users ORDER BY joined DESC, name NULLS FIRST, token LIMIT 5 OFFSE
 SELECT id FROM users ORDER BY id
 SELECT id FROM users LIMIT :n + 1
 SELECT id FROM (SELECT id FROM users ORDER BY id LIMIT 3) t WHERE id > 1
+SELECT id FROM (SELECT id, random() AS r FROM users) t WHERE r < 0.5
+SELECT CASE WHEN active THEN doc END, CASE WHEN active THEN [id] END FROM users
+SELECT CASE WHEN active THEN doc END FROM users
+SELECT kind FROM events WHERE random() < 0.5 AND user_id > 1 LIMIT 1
 -- Groups
+SELECT * FROM (SELECT count(*) AS n FROM users) t WHERE 1 = 0
 SELECT user_id, sum(total), count(*) FILTER (WHERE total > 1) FROM orders GROUP BY 1 HAVING user_id > 1 AND sum(total) > 5
 SELECT DISTINCT nick, name || code FROM users
 SELECT min(name), max(code) FROM users
@@ -51,7 +57,13 @@ SELECT u.id FROM users u LEFT JOIN orders o ON u.id = o.user_id AND o.total > 1 
 SELECT u.id FROM users u LEFT JOIN orders o ON u.id = o.user_id WHERE o.total > 1
 SELECT u.id, o.one FROM users u LEFT JOIN (SELECT user_id, 1 AS one FROM orders) o ON u.id = o.user_id
 SELECT count(*) FROM orders o, events e, users u WHERE u.id = o.user_id AND e.user_id = u.id
+SELECT u.id FROM users u, LATERAL (SELECT id FROM orders WHERE id = u.id) o
+SELECT u.id FROM users u JOIN leads l ON l.id = u.id
+SELECT u.id FROM users u LEFT JOIN orders o ON u.id = o.user_id AND upper(u.name) > CAST(o.id AS TEXT)
 -- Subqueries
+SELECT id FROM users WHERE EXISTS (SELECT 1 FROM orders a FULL JOIN orders b ON a.id < b.id)
+SELECT id FROM users WHERE id > ALL (SELECT user_id FROM orders)
+SELECT id FROM users u WHERE EXISTS (SELECT 1 FROM orders WHERE user_id > u.id)
 SELECT id FROM users u WHERE NOT EXISTS (SELECT 1 FROM orders WHERE user_id = u.id) AND id IN (SELECT user_id FROM orders)
 SELECT id FROM users WHERE id NOT IN (SELECT user_id FROM orders)
 SELECT (SELECT name FROM users WHERE id = o.user_id) FROM orders o
@@ -73,6 +85,7 @@ SELECT id FROM leads WHERE name <> 'a\' AND name < 'b' AND town IN :towns
 SELECT id FROM leads WHERE name LIKE 'ab%' OR name LIKE 'az%' OR town LIKE 'ab%' OR name LIKE :pattern
 SELECT name, score, count(*) FROM leads GROUP BY 1, 2 HAVING count(*) > 1
 SELECT count(*) FILTER (WHERE id > 1) FROM leads
+SELECT id FROM leads ORDER BY span LIMIT 1
 SELECT id FROM leads WHERE id = (SELECT avg(id) FROM leads) AND id = :id AND id IN (SELECT tiny FROM leads) AND tiny IN :tiny
 SELECT id FROM leads WHERE seen > now() - INTERVAL '1 month 2 days' AND seen + INTERVAL '1 day' > now() AND seen < now() + INTERVAL '9000 years'
 SELECT id FROM leads WHERE seen < '2024-01-01' OR seen IS NULL ORDER BY seen DESC LIMIT :n

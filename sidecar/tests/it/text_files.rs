@@ -27,6 +27,12 @@ async fn read(name: &str, bytes: &[u8]) -> Result<String, isoql::Error> {
 const READ: &[(&str, &str, &str)] = &[
     (
         "t.csv",
+        "a,b,c\r\n\"x,\"\"\",\"\",\"\"\r\n\"\",,1\r\n",
+        r#"a:text b:text c:int64 ["x,\"","",null] ["",null,1]"#,
+    ),
+    ("t.csv", "\"a\",\"b\"\n\"1\",\"\"\n", "a:int64 b:text [1,null]"),
+    (
+        "t.csv",
         "Sales, March\n\nid;price;day\n1;1.234,5;31.01.2024\n;;\n2;7,25;01.02.2024\n",
         r#"id:int64 price:decimal(18,2) day:date [1,"1234.50","2024-01-31"] [2,"7.25","2024-02-01"]"#,
     ),

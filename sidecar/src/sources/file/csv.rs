@@ -8,6 +8,7 @@ use isoql_planner::{Read, Type, catalog::Column};
 use super::{
     FileSource, Stamp,
     csv_dialect::Dialect,
+    csv_rows::Rows,
     infer::{Evidence, Verdict},
     invalid,
     spelling::Spelling,
@@ -33,7 +34,7 @@ pub fn describe(source: &FileSource, files: &[Stamp]) -> Result<(Vec<Column>, u6
             (entry.index(), entry.or_insert_with(|| (Evidence::new(mark, config.date_order), *unnamed))).0
         };
         let positions: Vec<usize> = dialect.names.iter().zip(&dialect.unnamed).map(position).collect();
-        let mut rows = dialect.rows(source, path)?;
+        let mut rows = Rows::open(&dialect, source, path)?;
         while rows.advance()? {
             count += 1;
             for (field, column) in positions.iter().enumerate() {
@@ -87,7 +88,7 @@ impl Layout {
             Ok((dialect.names.iter().position(|own| own == name), spelling, name.clone()))
         };
         let fields: Vec<_> = read.columns.iter().map(plan).collect::<Result<_>>()?;
-        let (mut rows, path) = (dialect.rows(source, path)?, path.to_owned());
+        let (mut rows, path) = (Rows::open(dialect, source, path)?, path.to_owned());
         Ok(super::batches(read, move |columns| {
             if !rows.advance()? {
                 return Ok(false);

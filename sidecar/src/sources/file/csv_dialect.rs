@@ -1,33 +1,35 @@
-//! Finds a CSV file's delimiter and header from its first lines, and reads its rows.
+//! Finds a CSV file's delimiter and header from its first lines.
 
-use std::{
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::{io::Read, path::Path};
 
 use csv::{ByteRecord, ReaderBuilder};
 
-use super::{FileSource, invalid, spelling, unreadable};
+use super::{
+    FileSource,
+    csv_quotes::quoted_fields,
+    csv_rows::{not_utf8, unpadded},
+    invalid, spelling, unreadable,
+};
 use crate::{Result, columns::distinct_names, config::DecimalMark};
 
 const HEAD_BYTES: u64 = 1 << 20;
 const HEAD_ROWS: usize = 200;
-/// A last row of our own. The tokeniser accepts a quote that never closes, which would swallow this too.
-const END: &[u8] = b"\n\x01isoql\x01\n";
 
 pub struct Dialect {
     pub delimiter: u8,
     /// Rows that end before this byte are titles or the header.
-    data_start: u64,
+    pub data_start: u64,
     /// Whether a space follows each delimiter.
-    padded: bool,
-    crlf: bool,
+    pub padded: bool,
+    pub crlf: bool,
+    /// Whether every name in the header is quoted.
+    pub quotes_header: bool,
     pub names: Vec<String>,
     /// Which columns have no name in the header.
     pub unnamed: Vec<bool>,
 }
 
-fn tokenise<R: Read>(bytes: R, delimiter: u8) -> csv::Reader<R> {
+pub fn tokenise<R: Read>(bytes: R, delimiter: u8) -> csv::Reader<R> {
     ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
@@ -156,106 +158,10 @@ impl Dialect {
             data_start,
             padded,
             crlf: head[header.end as usize - 1] == b'\r',
+            quotes_header: !quoted_fields(&head[header.start as usize..header.end as usize], delimiter)
+                .contains(&false),
             names: distinct_names(names.collect()),
             unnamed,
         })
-    }
-
-    pub fn rows(&self, source: &FileSource, path: &Path) -> Result<Rows> {
-        let mut text = source.open_text(path)?;
-        let mut skipped = Vec::new();
-        text.by_ref()
-            .take(self.data_start)
-            .read_to_end(&mut skipped)
-            .map_err(|error| unreadable(path, error))?;
-        Ok(Rows {
-            reader: tokenise(
-                Box::new(text.chain(if self.crlf { &b"\r"[..] } else { b"" }).chain(END)),
-                self.delimiter,
-            ),
-            record: ByteRecord::new(),
-            lines_before: skipped.iter().filter(|byte| **byte == b'\n').count() as u64,
-            path: path.to_owned(),
-            width: self.names.len(),
-            padded: self.padded,
-            crlf: self.crlf,
-        })
-    }
-}
-
-/// After a delimiter and a space, the tokeniser leaves the space and any quotes in the field.
-fn unpadded(field: &[u8], padded: bool) -> &[u8] {
-    match field.strip_prefix(b" ").filter(|_| padded) {
-        Some([b'"', quoted @ .., b'"']) if !quoted.contains(&b'"') => quoted,
-        Some(field) => field,
-        None => field,
-    }
-}
-
-fn not_utf8(path: &Path, place: &str) -> crate::Error {
-    invalid(path, format!("{place} is not UTF-8")).help("set encoding, for example to windows-1252")
-}
-
-pub struct Rows {
-    reader: csv::Reader<Box<dyn Read + Send>>,
-    record: ByteRecord,
-    lines_before: u64,
-    path: PathBuf,
-    width: usize,
-    padded: bool,
-    crlf: bool,
-}
-
-impl Rows {
-    /// The line on which the current row starts.
-    pub fn line(&self) -> u64 {
-        let inside = self.record.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
-        if self.record.as_slice().ends_with(END) {
-            return (self.lines_before + self.reader.position().line()).saturating_sub(inside);
-        }
-        // Counted back from the row's end, since its start includes any blank lines before it. The
-        // tokeniser has by then passed a line feed, but stops at a carriage return.
-        (self.lines_before + self.reader.position().line()).saturating_sub(inside + u64::from(!self.crlf))
-    }
-
-    /// Moves to the next row that is not blank, and says whether there is one.
-    pub fn advance(&mut self) -> Result<bool> {
-        loop {
-            self.reader.read_byte_record(&mut self.record).map_err(|error| unreadable(&self.path, error))?;
-            let (record, fault) =
-                (&self.record, |why: String| invalid(&self.path, format!("line {} {why}", self.line())));
-            if record.as_slice() == END.trim_ascii() {
-                return Ok(false);
-            } else if record.as_slice().ends_with(END) || record.is_empty() {
-                return Err(fault("opens a quote that is never closed".into()));
-            } else if record.as_slice().trim_ascii().is_empty()
-                && (self.width > 1 || !record.as_slice().is_empty())
-            {
-                // In a file of one column, `""` is how writers tell a row with no value from a blank line.
-                continue;
-            }
-            // Empty fields past the last column hold nothing to lose.
-            if record.len() < self.width
-                || record.iter().skip(self.width).any(|extra| !extra.trim_ascii().is_empty())
-            {
-                let fault = fault(format!(
-                    "is ragged: it has {} fields, and the header has {}",
-                    record.len(),
-                    self.width
-                ));
-                return Err(
-                    fault.help("quote values that hold the delimiter, or set delimiter or skip_lines")
-                );
-            }
-            return Ok(true);
-        }
-    }
-
-    /// A field of the current row. An empty one is NULL.
-    pub fn field(&self, at: usize) -> Result<Option<&str>> {
-        let bytes = unpadded(&self.record[at], self.padded && at > 0);
-        let text =
-            str::from_utf8(bytes).map_err(|_| not_utf8(&self.path, &format!("line {}", self.line())))?;
-        Ok(Some(text).filter(|text| !text.is_empty()))
     }
 }

@@ -2,6 +2,8 @@
 
 mod csv;
 mod csv_dialect;
+mod csv_quotes;
+mod csv_rows;
 mod infer;
 mod json;
 mod json_shape;
