@@ -149,3 +149,65 @@ def test_concurrent_joins_share_two_connections(lab):
     with ThreadPoolExecutor(40) as pool:
         answers = pool.map(lambda at: sidecar.rows(sql, pushdown=at % 4 > 0), range(40))
         assert list(answers) == [[[97]]] * 40
+
+
+GROUPED = [
+    "INSERT INTO t VALUES ('a'), ('A'), ('a')",
+    "CREATE VIEW g AS SELECT v, count(*) AS n FROM t GROUP BY v",
+]
+# Where a server's own shortcuts once showed through: the store, its set-up, and a query.
+SHORTCUTS = [
+    (
+        "mysql",
+        ["CREATE TABLE t (v varchar(3))", *GROUPED],
+        "SELECT n FROM g WHERE v IN ('a', 'A') AND v <> 'b' AND v < 'b' AND v > 'A'",
+    ),
+    (
+        "postgres",
+        ["CREATE EXTENSION citext", "CREATE TABLE t (v citext)", *GROUPED],
+        "SELECT n FROM g WHERE v = 'a'",
+    ),
+    (
+        "postgres",
+        ["CREATE TABLE t (v date)", "INSERT INTO t VALUES ('5000000-01-01')"],
+        "SELECT a.v FROM t a JOIN t b USING (v)",
+    ),
+    (
+        "postgres",
+        [
+            "CREATE TYPE e AS ENUM ('a')",
+            "CREATE DOMAIN d AS e",
+            "CREATE TABLE t (v d)",
+            "INSERT INTO t VALUES ('a')",
+        ],
+        "SELECT v FROM t WHERE v = 'a'",
+    ),
+    (
+        "mysql",
+        [
+            "CREATE TABLE t (v char(3) COLLATE utf8mb4_0900_bin, KEY (v))",
+            "INSERT INTO t VALUES ('a\t'), ('b'), ('c')",
+        ],
+        "SELECT v FROM t WHERE v < 'a '",
+    ),
+    (
+        "mysql",
+        ["CREATE TABLE t (v varchar(3) CHARACTER SET latin1)", "INSERT INTO t VALUES ('?')"],
+        "SELECT count(*) FROM t WHERE v = :emoji",
+    ),
+    (
+        "mysql",
+        ["CREATE TABLE t (v int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)"],
+        "SELECT a.v, b.v FROM t a LEFT JOIN t b ON a.v = b.v AND b.v = 1.005",
+    ),
+]
+
+
+@pytest.mark.parametrize(("kind", "setup", "sql"), SHORTCUTS, ids=[case[2] for case in SHORTCUTS])
+def test_a_servers_shortcut_changes_no_row(lab, kind, setup, sql):
+    database, params = lab.database(kind), {"emoji": "😀"} if ":emoji" in sql else None
+    database.execute(*setup)
+    sidecar = lab.serve({"db": database.source()})
+    local = sidecar.rows(sql, params=params, pushdown=False)
+    assert local
+    assert difference(sidecar.query(sql, params=params), local, ordered=False) is None

@@ -59,3 +59,7 @@ def test_pushdown_off_sends_plain_scans(lab, kind):
         sent = [request["text"] for request in requests if request["language"] == kind]
         assert sent, case["id"]
         assert not re.search(r"\b(WHERE|JOIN|GROUP|ORDER|LIMIT|DISTINCT)\b", " ".join(sent))
+
+
+def test_the_greatest_float_is_not_taken_from_statistics(lab):
+    assert lab.store("parquet").rows("SELECT max(f), max(r) FROM nums") == [[4.5, 16777216.0]]

@@ -618,6 +618,8 @@ WITH_PARAMETERS = [
 
 # DuckDB refuses these, or docs/sql.md and standard SQL give them another meaning.
 BEYOND_DUCKDB = [
+    ("SELECT abs(-(9223372036854775808)) > 0", None, [[True]]),
+    ("SELECT sum(id) BETWEEN 0.5 AND 10.0000000001 FROM t", None, [[True]]),
     (
         "SELECT count(*) OVER (ORDER BY d RANGE :a PRECEDING) FROM t ORDER BY id",
         {"a": "P1D"},

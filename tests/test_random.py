@@ -17,6 +17,8 @@ from values import broken_promise, difference
 
 FIRST_SEED = int(os.environ.get("ISOQL_RANDOM_SEED", "0"))
 MOST_FAILURES_SHOWN = 10
+# DuckDB 2.0.0's optimiser raises this for a comparison that its statistics show to be always NULL.
+DUCKDB_FAULT = "BindBuiltinScalarFunction did not return"
 
 
 def counts(quick, full):
@@ -39,7 +41,8 @@ def run(count, sidecar, tables, intricacy, check):
         except (Refused, httpx.RemoteProtocolError) as error:
             # Whether a row that a filter removes can still raise is open, so one side may fail.
             bad_data = not isinstance(error, Refused) or error.status == 422
-            fault = None if query.can_fail and bad_data else str(error)
+            is_excused = (query.can_fail and bad_data) or DUCKDB_FAULT in str(error)
+            fault = None if is_excused else str(error)
             tally["raised"] += 1
         if fault:
             sent = "".join(f"\n  {r['source']}: {r['text']}" for r in explanation["requests"])

@@ -56,6 +56,9 @@ pub struct Table {
     #[serde(default)]
     pub object: Vec<String>,
     pub columns: Vec<Column>,
+    /// Whether the database computes it from a query each time.
+    #[serde(default)]
+    pub view: bool,
     /// Sets of columns that no two rows share, the primary key first.
     #[serde(default)]
     pub keys: Vec<Vec<String>>,

@@ -47,6 +47,11 @@ impl Column {
         self.collation.as_ref()?.name.split('_').next()
     }
 
+    /// Whether PostgreSQL finds some different texts of it equal.
+    pub(crate) fn folds(&self) -> bool {
+        self.collation_class() == CollationClass::Folding || self.native.ends_with("citext")
+    }
+
     pub(crate) fn reading(&self, dialect: Dialect) -> Reading {
         let (value, bare) = match dialect {
             Dialect::DuckDb => ("{}".into(), Bare::Faithful),
@@ -89,7 +94,10 @@ impl Column {
         let family = self.native_family();
         let is_string = family.ends_with("char") || family.ends_with("text");
         let (value, bare) = match &self.ty {
-            Type::Text if is_string && self.collation_class() == CollationClass::Bytewise => {
+            // An index pads `CHAR` with spaces, whatever the collation.
+            Type::Text
+                if is_string && family != "char" && self.collation_class() == CollationClass::Bytewise =>
+            {
                 ("{}", Bare::Faithful)
             }
             Type::Text if is_string && self.charset() == Some("utf8mb4") => {

@@ -22,6 +22,10 @@ path: Array<string>,
  */
 object: Array<string>, columns: Array<Column>,
 /**
+ * Whether the database computes it from a query each time.
+ */
+view: boolean,
+/**
  * Sets of columns that no two rows share, the primary key first.
  */
 keys: Array<Array<string>>, foreign_keys: Array<ForeignKey>, };

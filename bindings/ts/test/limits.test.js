@@ -2,8 +2,12 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setFlagsFromString } from "node:v8";
 import { Planner } from "isoql";
 import { ddl, repeat } from "./fixtures.js";
+
+// Optimised code has the largest stack frames, and an editor's planner is soon optimised.
+setFlagsFromString("--no-liftoff");
 
 const select = (value) => `SELECT ${value} FROM orders`;
 const where = (condition) => `SELECT id FROM orders WHERE ${condition}`;
@@ -22,6 +26,17 @@ const accepted = {
   "190 nested parentheses": select(nest(190, "(", "id", ")")),
   "190 nested subqueries in FROM": nest(190, "SELECT id FROM (", select("id"), ") t"),
   "190 nested scalar subqueries": nest(190, "SELECT (", select("max(id)"), ")"),
+  "199 nested IN subqueries": nest(199, "SELECT id FROM orders WHERE id IN (", select("id"), ")"),
+  "199 nested EXISTS": nest(199, "SELECT id FROM orders WHERE paid AND EXISTS (", select("id"), ")"),
+  "199 nested CTEs": nest(199, "WITH t AS (", select("id"), ") SELECT id FROM t"),
+  "199 nested unions": nest(199, "SELECT 1 UNION (", select("id"), ")"),
+  "199 nested casts": select(nest(199, "CAST(", "id", " AS BIGINT)")),
+  "199 nested conditions": where(nest(199, "paid AND NOT (id > 1 OR ", "paid", ")")),
+  "999 additions": select(nest(999, "", "id", " + id")),
+  "999 IS NULL tests": select(nest(999, "", "id", " IS NULL")),
+  "999 IS TRUE tests": select(nest(999, "", "paid", " IS TRUE")),
+  "499 chained IN lists": select(nest(499, "", "paid", " IN (true)")),
+  "600 joins": `SELECT 1 FROM ${repeat(600, (at) => `orders t${at}`, " CROSS JOIN ")}`,
   "190 nested CASEs": select(nest(190, "CASE WHEN paid THEN ", "id", " END")),
   "190 nested function calls": select(nest(190, "abs(", "id", ")")),
 };

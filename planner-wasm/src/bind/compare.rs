@@ -37,7 +37,12 @@ impl<'a> Binder<'a> {
             value.ty.digits().is_some() && common.digits().is_some() && !fits && !value.ty.widens_to(&common)
         };
         let needs_key = values.iter().any(overflows);
+        // With no type that holds them all, a parameter takes that of the value under test.
+        let tested = values[0].ty.clone();
         for value in &mut values {
+            if needs_key && self.is_untyped_param(value) {
+                self.coerce(value, &tested);
+            }
             if !needs_key || value.ty.digits().is_none() {
                 self.coerce(value, &common);
             }

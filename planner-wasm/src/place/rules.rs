@@ -26,19 +26,23 @@ const MYSQL_SCALE: u8 = 30;
 /// The catalog's facts about each scanned column.
 pub(super) struct Rules {
     origins: FxHashMap<ColumnId, (Arc<Table>, usize)>,
+    /// The sources that are seen to hold text in another encoding than UTF-8.
+    not_utf8: Vec<usize>,
 }
 
 impl Rules {
     pub fn new(tree: &Tree) -> Self {
-        let mut origins = FxHashMap::default();
+        let (mut origins, mut not_utf8) = (FxHashMap::default(), Vec::new());
         for rel in tree.rels() {
             rel.walk(&mut |rel| {
                 if let Node::Scan(scan) = &*rel.node {
+                    let is_unknown = |column: &Column| column.collation_class() == CollationClass::Unknown;
+                    not_utf8.extend(scan.table.columns.iter().any(is_unknown).then_some(scan.source));
                     origins.extend(scan.columns.iter().map(|(id, at)| (*id, (scan.table.clone(), *at))));
                 }
             });
         }
-        Self { origins }
+        Self { origins, not_utf8 }
     }
 
     pub fn origin(&self, expr: &Expr) -> Option<&Column> {
@@ -196,6 +200,9 @@ impl Placer<'_> {
             } else {
                 Kept::because(Reason::Correlated, "it uses an outer query's column")
             };
+        }
+        if expr.ty == Type::Text && self.rules.not_utf8.contains(&site.source) {
+            return Kept::because(Reason::CollationUnknown, "the database's encoding is not UTF-8");
         }
         let holds = match expr.ty {
             Type::Decimal(_, scale) => dialect != Dialect::Mysql || scale <= MYSQL_SCALE,

@@ -166,10 +166,14 @@ impl Renderer<'_> {
         self.typed(text, &expr.ty)
     }
 
-    /// A database sums a narrow integer exactly, and faster than a widened one.
     fn aggregated(&mut self, call: &Aggregate, value: &Expr) -> Sql {
         let is_widened =
             matches!(value.op, Op::Cast { .. }) && value.ty.is_integer() && value.unwidened().ty.is_integer();
+        // DuckDB answers a bare `max` from Parquet's statistics, and takes a possible NaN for a real one.
+        if self.dialect == Dialect::DuckDb && call.callee.function.name == "max" && value.ty.is_float() {
+            return Sql::computed(format!("({} * 1)", self.expr(value).text));
+        }
+        // A database sums a narrow integer exactly, and faster than a widened one.
         let sums = matches!(call.callee.function.name, "sum" | "avg") && self.dialect != Dialect::DuckDb;
         self.expr(if is_widened && sums { value.unwidened() } else { value })
     }

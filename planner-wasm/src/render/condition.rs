@@ -79,9 +79,17 @@ impl Renderer<'_> {
     /// A comparison of any form, without parentheses around it.
     pub(super) fn test(&mut self, test: &Expr, filters: bool) -> String {
         let operands: Vec<Sql> = test.args.iter().map(|arg| self.operand(arg)).collect();
+        self.test_of(test, operands, filters)
+    }
+
+    #[inline(never)]
+    fn test_of(&mut self, test: &Expr, operands: Vec<Sql>, filters: bool) -> String {
         let ty = &test.args[0].ty;
         if self.dialect == Dialect::DuckDb && test.op == Op::Between {
-            return self.fill_scalar("{0} BETWEEN {1} AND {2}", &test.args, operands, ty);
+            // DuckDB's BETWEEN does not take the struct that an exact key is.
+            let is_key = test.args[0].op == Op::ExactKey;
+            let template = if is_key { "(NOT ({0} < {1} OR {0} > {2}))" } else { "{0} BETWEEN {1} AND {2}" };
+            return self.fill_scalar(template, &test.args, operands, ty);
         }
         if self.dialect != Dialect::DuckDb && matches!(test.op, Op::Quantified { .. }) {
             let (value, list) = (&operands[0], &operands[1].text);
@@ -136,13 +144,9 @@ impl Renderer<'_> {
     }
 
     /// MySQL rounds a value to the type of an indexed column to look it up, and does not check the row
-    /// that it finds: an integer 0 then equals a subquery's 0.2. It gets literals right.
+    /// that it finds: an integer 0 then equals a subquery's 0.2.
     pub(super) fn may_round<'e>(&self, operands: impl IntoIterator<Item = &'e Expr>) -> bool {
-        let mut types = operands
-            .into_iter()
-            .map(Expr::unwidened)
-            .filter(|operand| operand.value().is_none())
-            .map(|operand| &operand.ty);
+        let mut types = operands.into_iter().map(Expr::unwidened).map(|operand| &operand.ty);
         let differ =
             |first: &Type, other: &Type| first != other && !(first.is_integer() && other.is_integer());
         self.dialect == Dialect::Mysql
@@ -265,7 +269,7 @@ impl Renderer<'_> {
             (Bare::LooseEquality, Dialect::Mysql, _) => {
                 let collation = self.dialect.identifier(&column.collation.as_ref()?.name);
                 format!(
-                    "CONVERT({value} USING {}) COLLATE {collation}",
+                    "CONVERT(CAST({value} AS CHAR CHARACTER SET utf8mb4) USING {}) COLLATE {collation}",
                     self.dialect.identifier(column.charset()?)
                 )
             }
@@ -303,10 +307,13 @@ fn escaped_with_bang(pattern: &str, escape: Option<char>) -> String {
 }
 
 /// MySQL's `LIKE 'ab%'` as the range from `ab` to `ac`. Only letters and digits are known to sort
-/// the same under its default collation, and a padding collation sorts `ab` and a tab before `ab`.
+/// the same under its default collation, and a padding collation or a `CHAR` index sorts `ab` and a tab before `ab`.
 fn prefix_range(sql: &Sql, pattern: &str) -> Option<String> {
     let (bare, collation) =
         (sql.bare_if(&[Bare::LooseEquality, Bare::Faithful])?, &sql.column()?.collation.as_ref()?.name);
+    if sql.column()?.native_family() == "char" {
+        return None;
+    }
     let prefix = &pattern[..pattern.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(pattern.len())];
     let prefix = prefix.trim_end_matches(['z', 'Z', '9']);
     let (head, last) = prefix.split_at(prefix.len().checked_sub(1)?);

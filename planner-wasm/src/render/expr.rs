@@ -32,6 +32,14 @@ impl Renderer<'_> {
             Op::Param(position) => constant(dialect.typed_placeholder(&Hole::Param(*position).marker(), ty)),
             // Operator chains are the deepest trees, so they get the smallest stack frames.
             Op::Call(callee) => self.call(*callee, expr),
+            Op::IsNull => Sql::computed(self.null_test(&expr.args[0], "IS NULL")),
+            Op::Not if expr.args[0].op == Op::IsNull => {
+                Sql::computed(self.null_test(&expr.args[0].args[0], "IS NOT NULL"))
+            }
+            Op::Cast { or_null } => Sql::computed(self.cast(&expr.args[0], ty, *or_null)),
+            Op::Compare(_) | Op::Between | Op::InList | Op::Like { .. } | Op::Quantified { .. } => {
+                Sql::computed(format!("({})", self.test(expr, false)))
+            }
             _ => Sql::computed(self.compound(expr)),
         }
     }
@@ -40,20 +48,12 @@ impl Renderer<'_> {
     fn compound(&mut self, expr: &Expr) -> String {
         let (dialect, Expr { op, args, ty, .. }) = (self.dialect, expr);
         match op {
-            Op::Cast { or_null } => self.cast(&args[0], ty, *or_null),
             Op::ExactKey => self.exact_key(&args[0]),
             Op::And | Op::Or => {
                 let terms: Vec<String> = args.iter().map(|term| self.expr(term).text).collect();
                 format!("({})", terms.join(if *op == Op::And { " AND " } else { " OR " }))
             }
-            Op::Not if args[0].op == Op::IsNull => {
-                format!("({} IS NOT NULL)", self.null_tested(&args[0].args[0]))
-            }
             Op::Not => format!("(NOT {})", self.once(&args[0]).text),
-            Op::IsNull => format!("({} IS NULL)", self.null_tested(&args[0])),
-            Op::Compare(_) | Op::Between | Op::InList | Op::Like { .. } | Op::Quantified { .. } => {
-                format!("({})", self.test(expr, false))
-            }
             Op::Case { operand } => self.case(args, *operand),
             Op::Aggregate(call) => self.aggregate_call(call, expr),
             Op::Grouping => dialect.cast(&format!("GROUPING({})", self.list(args)), ty),
@@ -81,12 +81,13 @@ impl Renderer<'_> {
                 format!("struct_pack({})", names.iter().zip(args).map(field).collect::<Vec<_>>().join(", "))
             }
             Op::Subquery(subquery) => self.subquery(subquery, args),
-            Op::Invalid | Op::Unnest | Op::Column(_) | Op::Literal(_) | Op::Param(_) | Op::Call(_) => {
-                unreachable!("bind leaves none of these, and `once` writes the rest")
+            _ => {
+                unreachable!("`once` writes the others, but for those that never leave `bind`")
             }
         }
     }
 
+    #[inline(never)]
     fn cast(&mut self, value: &Expr, ty: &Type, or_null: bool) -> String {
         let sql = self.expr(value).text;
         match self.dialect {
@@ -108,10 +109,14 @@ impl Renderer<'_> {
         self.fill_scalar(template, std::slice::from_ref(value), vec![sql], &value.ty)
     }
 
-    fn null_tested(&mut self, value: &Expr) -> String {
+    #[inline(never)]
+    fn null_test(&mut self, value: &Expr, test: &str) -> String {
         use crate::native::Bare::*;
         let sql = self.expr(value);
-        sql.bare_if(&[Faithful, Uuid, Enum, LooseEquality]).unwrap_or(&sql.text).to_owned()
+        if let Some(date) = sql.bare_if(&[ZeroDate]) {
+            return format!("(NULLIF({date} + 0, 0) {test})");
+        }
+        format!("({} {test})", sql.bare_if(&[Faithful, Uuid, Enum, LooseEquality]).unwrap_or(&sql.text))
     }
 
     fn case(&mut self, args: &[Expr], has_operand: bool) -> String {

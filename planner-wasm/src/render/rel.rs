@@ -139,10 +139,18 @@ impl Renderer<'_> {
             );
         }
         self.request.iter_mut().for_each(|request| request.reads.push(read.clone()));
-        let name = match dialect {
+        let mut name = match dialect {
             Dialect::DuckDb => Hole::File.marker(),
             _ => table.object.iter().map(|part| dialect.identifier(part)).collect::<Vec<_>>().join("."),
         };
+        // PostgreSQL would move an exact test below a view's grouping, and so split its groups.
+        if dialect == Dialect::Postgres
+            && table.view
+            && columns.iter().any(|(_, at)| table.columns[*at].folds())
+        {
+            let names: Vec<String> = read.columns.iter().map(|(_, name)| dialect.identifier(name)).collect();
+            name = format!("(SELECT {} FROM {name} OFFSET 0)", names.join(", "));
+        }
         Select {
             from: format!("{name} AS {alias}"),
             columns: columns.iter().map(|(id, _)| *id).collect(),

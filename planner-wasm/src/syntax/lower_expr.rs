@@ -295,7 +295,9 @@ impl Lowering<'_> {
         match (op, &operand.kind) {
             (sql::UnaryOperator::Not, _) => Expr { kind: Kind::Not, args: vec![operand], span },
             // The lowest int64 has no positive twin to negate.
-            (sql::UnaryOperator::Minus, Kind::Number(digits)) if !digits.starts_with('-') => {
+            (sql::UnaryOperator::Minus, Kind::Number(digits))
+                if !self.places.text(operand.span).starts_with(['-', '(']) =>
+            {
                 leaf(Kind::Number(format!("-{digits}")), span)
             }
             (sql::UnaryOperator::Minus, _) => call("-", vec![operand], span),

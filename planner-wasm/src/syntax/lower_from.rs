@@ -33,6 +33,7 @@ impl Lowering<'_> {
         from
     }
 
+    #[inline(never)]
     fn join(&mut self, sql::Join { relation, global, join_operator }: sql::Join, previous: Span) -> Join {
         use JoinOperator::*;
         let table = self.table(relation);
@@ -87,8 +88,22 @@ impl Lowering<'_> {
     }
 
     fn table(&mut self, factor: TableFactor) -> Table {
-        use Keyword::*;
         let (kind, span, alias) = match factor {
+            // Every subquery may refer to the tables before it, as in DuckDB.
+            TableFactor::Derived { lateral: _, subquery, alias, sample } => {
+                let (query, span) = self.subquery(*subquery);
+                self.reject(&[(sample.is_some(), Keyword::TABLESAMPLE, "TABLESAMPLE")]);
+                (TableKind::Derived(query), span, alias)
+            }
+            other => self.other_table(other),
+        };
+        self.aliased(kind, span, alias)
+    }
+
+    #[inline(never)]
+    fn other_table(&mut self, factor: TableFactor) -> (TableKind, Span, Option<sql::TableAlias>) {
+        use Keyword::*;
+        match factor {
             TableFactor::Table {
                 name,
                 alias,
@@ -124,12 +139,6 @@ impl Lowering<'_> {
                 let (kind, span) = self.table_function(&path, args, with_ordinality);
                 (kind, span, alias)
             }
-            // Every subquery may refer to the tables before it, as in DuckDB.
-            TableFactor::Derived { lateral: _, subquery, alias, sample } => {
-                let (query, span) = self.subquery(*subquery);
-                self.reject(&[(sample.is_some(), TABLESAMPLE, "TABLESAMPLE")]);
-                (TableKind::Derived(query), span, alias)
-            }
             TableFactor::UNNEST {
                 alias,
                 array_exprs,
@@ -154,7 +163,11 @@ impl Lowering<'_> {
                 self.unsupported(span, &format!("{} in FROM", self.places.text(span).to_uppercase()));
                 (TableKind::Invalid, span, None)
             }
-        };
+        }
+    }
+
+    #[inline(never)]
+    fn aliased(&mut self, kind: TableKind, span: Span, alias: Option<sql::TableAlias>) -> Table {
         let alias = alias.map(|alias| self.alias(alias));
         let mut span = alias.as_ref().map_or(span, |alias| span.to(alias.name.span));
         if let Some(column) = alias.as_ref().and_then(|alias| alias.columns.first()) {

@@ -6,7 +6,7 @@ use sqlparser::{
 };
 
 use super::{
-    Lowering,
+    Lowering, apart,
     ast::{Body, Cte, Distinct, Expr, Group, Grouping, Item, Kind, Ordering, Query, Select, Star, Window},
     tokens::Mark,
 };
@@ -67,45 +67,49 @@ impl Lowering<'_> {
         let (mut ctes, mut recursive, mut start) = (Vec::new(), false, None);
         if let Some(sql::With { with_token, recursive: written, cte_tables }) = with {
             (start, recursive) = (Some(self.span(with_token.0.span)), written);
-            ctes = cte_tables.into_iter().map(|cte| self.cte(cte, recursive)).collect();
+            ctes = apart(|| cte_tables.into_iter().map(|cte| self.cte(cte, recursive)).collect());
         }
         let (body, span) = self.body(*body);
-        let order = match order_by {
-            None => Ordering::By(Vec::new()),
-            Some(sql::OrderBy { kind, interpolate }) => {
-                self.reject(&[(interpolate.is_some(), Keyword::INTERPOLATE, "INTERPOLATE")]);
-                match kind {
-                    sql::OrderByKind::Expressions(keys) => Ordering::By(self.orders(keys)),
-                    sql::OrderByKind::All(options) => {
-                        let (descending, nulls_first) = self.direction(options);
-                        Ordering::All { descending, nulls_first }
+        apart(move || {
+            let order = match order_by {
+                None => Ordering::By(Vec::new()),
+                Some(sql::OrderBy { kind, interpolate }) => {
+                    self.reject(&[(interpolate.is_some(), Keyword::INTERPOLATE, "INTERPOLATE")]);
+                    match kind {
+                        sql::OrderByKind::Expressions(keys) => Ordering::By(self.orders(keys)),
+                        sql::OrderByKind::All(options) => {
+                            let (descending, nulls_first) = self.direction(options);
+                            Ordering::All { descending, nulls_first }
+                        }
                     }
                 }
+            };
+            let (limit, offset) = self.limit(limit_clause, fetch);
+            if !locks.is_empty() {
+                let message = "FOR UPDATE and FOR SHARE take locks: isoql is read-only";
+                self.diagnostics.push(Diagnostic::at(Code::ReadOnly, self.keyword(&[Keyword::FOR]), message));
             }
-        };
-        let (limit, offset) = self.limit(limit_clause, fetch);
-        if !locks.is_empty() {
-            let message = "FOR UPDATE and FOR SHARE take locks: isoql is read-only";
-            self.diagnostics.push(Diagnostic::at(Code::ReadOnly, self.keyword(&[Keyword::FOR]), message));
-        }
-        self.reject(&[
-            (for_clause.is_some(), Keyword::FOR, "FOR XML, FOR JSON or FOR BROWSE"),
-            (settings.is_some(), Keyword::SETTINGS, "SETTINGS"),
-            (format_clause.is_some(), Keyword::FORMAT, "FORMAT"),
-            (!pipe_operators.is_empty(), Keyword::FROM, "pipe syntax"),
-        ]);
-        for cte in &ctes {
-            self.ctes.entry(names::fold(&cte.alias.name.text).into_owned()).and_modify(|count| *count -= 1);
-        }
-        Query {
-            recursive,
-            ctes,
-            body,
-            order,
-            limit,
-            offset,
-            span: start.unwrap_or(span).to(span).to(self.latest),
-        }
+            self.reject(&[
+                (for_clause.is_some(), Keyword::FOR, "FOR XML, FOR JSON or FOR BROWSE"),
+                (settings.is_some(), Keyword::SETTINGS, "SETTINGS"),
+                (format_clause.is_some(), Keyword::FORMAT, "FORMAT"),
+                (!pipe_operators.is_empty(), Keyword::FROM, "pipe syntax"),
+            ]);
+            for cte in &ctes {
+                self.ctes
+                    .entry(names::fold(&cte.alias.name.text).into_owned())
+                    .and_modify(|count| *count -= 1);
+            }
+            Query {
+                recursive,
+                ctes,
+                body,
+                order,
+                limit,
+                offset,
+                span: start.unwrap_or(span).to(span).to(self.latest),
+            }
+        })
     }
 
     fn cte(&mut self, cte: sql::Cte, recursive: bool) -> Cte {
@@ -165,6 +169,14 @@ impl Lowering<'_> {
                 let (query, span) = self.subquery(*query);
                 (Body::Nested(query), span)
             }
+            chain @ SetExpr::SetOperation { .. } => self.set_chain(chain),
+            other => self.other_body(other),
+        }
+    }
+
+    #[inline(never)]
+    fn other_body(&mut self, body: SetExpr) -> (Body, Span) {
+        match body {
             SetExpr::Values(sql::Values { explicit_row: _, value_keyword: _, rows }) => {
                 let row = |sql::Parens { opening_token, content, closing_token }| {
                     let start = self.span(opening_token.0.span);
@@ -178,7 +190,6 @@ impl Lowering<'_> {
                 let span = rows.first().map_or(self.latest, |first| self.places.widen(first.span, 1, 0));
                 (Body::Values(rows), span.to(self.latest))
             }
-            chain @ SetExpr::SetOperation { .. } => self.set_chain(chain),
             SetExpr::Insert(_) | SetExpr::Update(_) | SetExpr::Delete(_) | SetExpr::Merge(_) => {
                 let span = self.keyword(&[Keyword::INSERT, Keyword::UPDATE, Keyword::DELETE, Keyword::MERGE]);
                 let message =
@@ -186,7 +197,7 @@ impl Lowering<'_> {
                 self.diagnostics.push(Diagnostic::at(Code::ReadOnly, span, message));
                 (Body::Invalid, span)
             }
-            SetExpr::Table(_) => {
+            _ => {
                 let span = self.keyword(&[Keyword::TABLE]);
                 self.unsupported(span, "TABLE (use SELECT * FROM)");
                 (Body::Invalid, span)
@@ -264,29 +275,31 @@ impl Lowering<'_> {
             flavor,
         } = select;
         let mut start = self.span(select_token.0.span);
-        if top.is_some() {
-            self.top(start);
-        }
-        if into.is_some() {
-            let message = "SELECT INTO creates a table: isoql is read-only";
-            self.diagnostics.push(Diagnostic::at(Code::ReadOnly, self.keyword(&[INTO]), message));
-        }
-        self.reject(&[
-            (select_modifiers.is_some() || value_table_mode.is_some(), SELECT, "this modifier of SELECT"),
-            (exclude.is_some(), EXCLUDE, "EXCLUDE that does not follow a star"),
-            (!lateral_views.is_empty(), LATERAL, "LATERAL VIEW (use UNNEST)"),
-            (prewhere.is_some(), PREWHERE, "PREWHERE"),
-            (!connect_by.is_empty(), CONNECT, "CONNECT BY (use WITH RECURSIVE)"),
-            (!cluster_by.is_empty(), CLUSTER, "CLUSTER BY"),
-            (!distribute_by.is_empty(), DISTRIBUTE, "DISTRIBUTE BY"),
-            (!sort_by.is_empty(), SORT, "SORT BY"),
-        ]);
-        let distinct = match distinct {
-            None | Some(sql::Distinct::All) => Distinct::No,
-            Some(sql::Distinct::Distinct) => Distinct::Rows,
-            Some(sql::Distinct::On(keys)) => Distinct::On(self.exprs(keys)),
-        };
-        let mut items: Vec<Item> = projection.into_iter().map(|item| self.item(item)).collect();
+        let distinct = apart(|| {
+            if top.is_some() {
+                self.top(start);
+            }
+            if into.is_some() {
+                let message = "SELECT INTO creates a table: isoql is read-only";
+                self.diagnostics.push(Diagnostic::at(Code::ReadOnly, self.keyword(&[INTO]), message));
+            }
+            self.reject(&[
+                (select_modifiers.is_some() || value_table_mode.is_some(), SELECT, "this modifier of SELECT"),
+                (exclude.is_some(), EXCLUDE, "EXCLUDE that does not follow a star"),
+                (!lateral_views.is_empty(), LATERAL, "LATERAL VIEW (use UNNEST)"),
+                (prewhere.is_some(), PREWHERE, "PREWHERE"),
+                (!connect_by.is_empty(), CONNECT, "CONNECT BY (use WITH RECURSIVE)"),
+                (!cluster_by.is_empty(), CLUSTER, "CLUSTER BY"),
+                (!distribute_by.is_empty(), DISTRIBUTE, "DISTRIBUTE BY"),
+                (!sort_by.is_empty(), SORT, "SORT BY"),
+            ]);
+            match distinct {
+                None | Some(sql::Distinct::All) => Distinct::No,
+                Some(sql::Distinct::Distinct) => Distinct::Rows,
+                Some(sql::Distinct::On(keys)) => Distinct::On(self.exprs(keys)),
+            }
+        });
+        let mut items: Vec<Item> = apart(|| projection.into_iter().map(|item| self.item(item)).collect());
         let from: Vec<_> = from.into_iter().map(|item| self.from(item)).collect();
         if let Some(first) = from.first().filter(|_| flavor != sql::SelectFlavor::Standard) {
             start = self.places.widen(first.span(), 1, 0);
@@ -296,29 +309,31 @@ impl Lowering<'_> {
             items.push(Item::Star(Star { qualifier, exclude, replace, rename, span: start }));
         }
         let filter = selection.map(|condition| self.expr(condition));
-        let group = self.grouping(group_by);
-        let having = having.map(|condition| self.expr(condition));
-        let window = |sql::NamedWindowDefinition(name, definition)| {
-            let name = self.name(name);
-            match definition {
-                sql::NamedWindowExpr::WindowSpec(window) => (name, self.window(window)),
-                sql::NamedWindowExpr::NamedWindow(base) => {
-                    (name, Window { base: Some(self.name(base)), ..Window::default() })
+        apart(move || {
+            let group = self.grouping(group_by);
+            let having = having.map(|condition| self.expr(condition));
+            let window = |sql::NamedWindowDefinition(name, definition)| {
+                let name = self.name(name);
+                match definition {
+                    sql::NamedWindowExpr::WindowSpec(window) => (name, self.window(window)),
+                    sql::NamedWindowExpr::NamedWindow(base) => {
+                        (name, Window { base: Some(self.name(base)), ..Window::default() })
+                    }
                 }
-            }
-        };
-        let windows = named_window.into_iter().map(window).collect();
-        let qualify = qualify.map(|condition| self.expr(condition));
-        Box::new(Select {
-            distinct,
-            items,
-            from,
-            filter,
-            group,
-            having,
-            windows,
-            qualify,
-            span: start.to(self.latest),
+            };
+            let windows = named_window.into_iter().map(window).collect();
+            let qualify = qualify.map(|condition| self.expr(condition));
+            Box::new(Select {
+                distinct,
+                items,
+                from,
+                filter,
+                group,
+                having,
+                windows,
+                qualify,
+                span: start.to(self.latest),
+            })
         })
     }
 
@@ -366,6 +381,7 @@ impl Lowering<'_> {
         Item::Expr { expr, alias, written }
     }
 
+    #[inline(never)]
     fn star(&mut self, qualifier: sql::ObjectName, options: sql::WildcardAdditionalOptions) -> Item {
         let sql::WildcardAdditionalOptions {
             wildcard_token,

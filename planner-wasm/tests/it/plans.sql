@@ -86,6 +86,7 @@ SELECT id FROM leads WHERE name LIKE 'ab%' OR name LIKE 'az%' OR town LIKE 'ab%'
 SELECT name, score, count(*) FROM leads GROUP BY 1, 2 HAVING count(*) > 1
 SELECT count(*) FILTER (WHERE id > 1) FROM leads
 SELECT id FROM leads ORDER BY span LIMIT 1
+SELECT id FROM leads WHERE id = (SELECT max(tiny) FROM leads) OR seen = now()
 SELECT id FROM leads WHERE id = (SELECT avg(id) FROM leads) AND id = :id AND id IN (SELECT tiny FROM leads) AND tiny IN :tiny
 SELECT id FROM leads WHERE seen > now() - INTERVAL '1 month 2 days' AND seen + INTERVAL '1 day' > now() AND seen < now() + INTERVAL '9000 years'
 SELECT id FROM leads WHERE seen < '2024-01-01' OR seen IS NULL ORDER BY seen DESC LIMIT :n

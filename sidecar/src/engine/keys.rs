@@ -45,7 +45,12 @@ pub fn distinct(
     let (ty, mut keys) = (&sender.types[link.from_column], IndexSet::new());
     for column in batches.iter().map(|batch| batch.column(link.from_column)) {
         let values = (0..column.len()).filter_map(|row| value_at(column, ty, row).convert(ty, &link.ty));
-        keys.extend(values.filter(|key| *key != Value::Null && receiver.holds(key)).map(Key));
+        // A database can store dates further out than it is trusted to take, so those are not left out.
+        keys.extend(
+            values
+                .filter(|key| *key != Value::Null && (link.ty.is_instant() || receiver.holds(key)))
+                .map(Key),
+        );
     }
     let keys = (keys.len() <= MOST_KEYS).then(|| Value::List(keys.into_iter().map(|key| key.0).collect()));
     keys.filter(|keys| receiver.holds(keys))

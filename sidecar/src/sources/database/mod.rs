@@ -36,7 +36,7 @@ pub trait Connection: Send {
     /// Checks the signatures of the scan's tables, runs it, and gives each row to the sink.
     async fn scan(&mut self, scan: &Scan, sink: &mut Sink) -> Result<()>;
 
-    /// The most decimal places that any value of a column needs.
+    /// The most decimal places that any value of a column needs, or 0 if no decimal holds them all.
     async fn greatest_scale(&mut self, table: &Table, column: &str) -> Result<u8>;
 
     /// Stops whatever the connection is running when the future is polled.

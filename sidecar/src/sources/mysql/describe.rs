@@ -51,7 +51,7 @@ pub async fn tables(conn: &mut Conn, only: Option<&str>) -> Result<Vec<(Table, F
             rows: rows.filter(|rows| *rows > 0).map_or(1e6, |rows| rows as f64),
             signature: String::new(),
         };
-        (name.clone(), (Table { object: vec![name], ..Table::default() }, facts))
+        (name.clone(), (Table { object: vec![name], view: rows.is_none(), ..Table::default() }, facts))
     };
     let mut tables: IndexMap<String, (Table, Facts)> = listed.into_iter().map(table).collect();
     for row in conn.query::<ColumnRow, _>(columns!("")).await? {

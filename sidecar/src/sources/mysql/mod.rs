@@ -17,10 +17,10 @@ use super::{
 };
 use crate::{Error, Result, config::Secret, error::Recovery};
 
-/// The planner's SQL relies on each of these. An empty `sql_mode` leaves `CHAR` unpadded and lets a
-/// zero date be tested; the write timeout lets a slow reader hold a result open.
+/// The planner's SQL relies on each of these. This `sql_mode` leaves `CHAR` unpadded and keeps a
+/// bad date from becoming NULL; the write timeout lets a slow reader hold a result open.
 const SETTINGS: [&str; 2] = [
-    "SET NAMES utf8mb4 COLLATE utf8mb4_0900_bin, sql_mode = '', time_zone = '+00:00', sql_select_limit = DEFAULT, \
+    "SET NAMES utf8mb4 COLLATE utf8mb4_0900_bin, sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+00:00', \
      sql_auto_is_null = 0, autocommit = 1, net_write_timeout = 86400, max_sort_length = 65535, group_concat_max_len = 4194304",
     "SET SESSION transaction_read_only = 1, sql_select_limit = 18446744073709551615",
 ];
@@ -102,12 +102,15 @@ impl Driver for Mysql {
             }
             connected => connected,
         };
-        let conn = conn.map_err(|error| match &error {
+        let mut conn = conn.map_err(|error| match &error {
             mysql_async::Error::Server(refusal) if refusal.code == UNKNOWN_COLLATION => {
                 database::unreachable(&self.name, "isoql needs MySQL 8.0.17 or later")
             }
             _ => database::unreachable(&self.name, cause(&error)),
         })?;
+        // MySQL would move an exact test below a view's grouping, and so split its groups. Versions that
+        // refuse this setting do not do that.
+        let _ = conn.query_drop("SET optimizer_switch = 'derived_condition_pushdown=off'").await;
         Ok(Box::new(Session { name: self.name.clone(), conn }))
     }
 }

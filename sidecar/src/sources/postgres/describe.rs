@@ -26,7 +26,8 @@ pub const SIGNATURES: &str = signature!("pg_catalog.to_regclass($1::text)");
 /// A table that was never analysed is sized from its pages, and a view is taken to be large.
 const TABLES: &str = concat!(
     "SELECT c.oid, n.nspname::text, c.relname::text, (", signature!("c.oid"), "),
-        CASE WHEN c.reltuples > 0 THEN c.reltuples WHEN c.relkind IN ('r', 'm') THEN coalesce(pg_relation_size(c.oid), 0) / 100 ELSE 1e6 END::float8
+        CASE WHEN c.reltuples > 0 THEN c.reltuples WHEN c.relkind IN ('r', 'm') THEN coalesce(pg_relation_size(c.oid), 0) / 100 ELSE 1e6 END::float8,
+        c.relkind IN ('v', 'f')
      FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
      WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_'
         AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
@@ -45,8 +46,8 @@ const COLUMNS: &str = "
     )
     SELECT b.relid, a.attname::text, a.attnotnull AND c.relkind <> 'f' AND (c.relkind = 'p' OR NOT c.relhassubclass),
         b.typid, b.typmod, format_type(b.typid, b.typmod), CASE WHEN t.typcategory = 'A' THEN t.typelem END,
-        CASE WHEN t.typtype = 'e' THEN ARRAY(SELECT enumlabel::text FROM pg_catalog.pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) END,
-        l.collname::text, l.collisdeterministic,
+        CASE WHEN t.typtype = 'e' AND t.oid = a.atttypid THEN ARRAY(SELECT enumlabel::text FROM pg_catalog.pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) END,
+        concat(nullif(l.collnamespace::regnamespace::text, 'pg_catalog') || '.', coalesce(l.collname, 'default')), l.collisdeterministic,
         EXISTS (SELECT FROM pg_catalog.pg_index i WHERE i.indrelid = b.relid AND i.indkey[0] = b.num AND i.indisvalid AND i.indpred IS NULL)
     FROM base b
     JOIN pg_catalog.pg_type t ON t.oid = b.typid AND t.typtype <> 'd'
@@ -104,7 +105,10 @@ pub async fn tables(client: &Client, only: Option<&str>) -> Result<Vec<(Table, F
     let table = |row: &Row| {
         let facts =
             Facts { signature: row.get::<_, Option<String>>(3).unwrap_or_default(), rows: row.get(4) };
-        (row.get(0), (Table { object: vec![row.get(1), row.get(2)], ..Table::default() }, facts))
+        (
+            row.get(0),
+            (Table { object: vec![row.get(1), row.get(2)], view: row.get(5), ..Table::default() }, facts),
+        )
     };
     let mut tables: IndexMap<u32, (Table, Facts)> = listed.iter().map(table).collect();
     let ids: Vec<u32> = tables.keys().copied().collect();

@@ -9,7 +9,7 @@ use std::{error::Error as _, num::NonZeroUsize, sync::Arc};
 use async_trait::async_trait;
 use bytes::BytesMut;
 use futures::{TryStreamExt, future::BoxFuture};
-use isoql_planner::{Code, Dialect, catalog::Table};
+use isoql_planner::{Code, Dialect, Read, catalog::Table};
 use lru::LruCache;
 use secrecy::ExposeSecret;
 use tokio_postgres::{
@@ -130,7 +130,13 @@ impl Session {
     /// Preparing costs a round trip and saves planning, so it waits until a statement repeats. One with a
     /// list is never prepared, since its best plan depends on the list's length.
     async fn prepared(&mut self, scan: &Scan) -> Option<Statement> {
-        if scan.text.len() > LONGEST_CACHED || scan.values.iter().any(|(_, ty)| ty.is_nested()) {
+        // A prepared statement would go on meaning the enum value that a label had before a rename.
+        let has_enum =
+            |read: &Read| read.columns.iter().any(|(at, _)| read.table.columns[*at].labels.is_some());
+        if scan.request.reads.iter().any(has_enum)
+            || scan.text.len() > LONGEST_CACHED
+            || scan.values.iter().any(|(_, ty)| ty.is_nested())
+        {
             return None;
         }
         let Some(statement) = self.statements.get_mut(&scan.text) else {
@@ -156,9 +162,11 @@ impl Session {
                 database::disconnected(&self.name, cause(&error))
             }
             // A float sum overflows there, where DuckDB gives infinity.
-            Some(&SqlState::NUMERIC_VALUE_OUT_OF_RANGE | &SqlState::DATETIME_FIELD_OVERFLOW) => {
-                failed(Code::QueryFailed).recover(Recovery::WithoutPushdown)
-            }
+            Some(
+                &SqlState::NUMERIC_VALUE_OUT_OF_RANGE
+                | &SqlState::DATETIME_FIELD_OVERFLOW
+                | &SqlState::UNTRANSLATABLE_CHARACTER,
+            ) => failed(Code::QueryFailed).recover(Recovery::WithoutPushdown),
             // A statement that was prepared before a column changed its type.
             Some(&SqlState::FEATURE_NOT_SUPPORTED) => failed(Code::SourceFailed).recover(Recovery::Reconnect),
             // An enum's label was renamed.
@@ -224,10 +232,11 @@ impl Connection for Session {
     }
 
     async fn greatest_scale(&mut self, table: &Table, column: &str) -> Result<u8> {
+        let (column, table) = (Dialect::Postgres.identifier(column), qualified(table));
+        // More places would only push the largest value out, if 38 digits cannot hold both.
         let sql = format!(
-            "SELECT coalesce(max(min_scale({})), 0) FROM {}",
-            Dialect::Postgres.identifier(column),
-            qualified(table)
+            "SELECT coalesce(CASE WHEN max(abs({column})) < 10::numeric ^ (38 - max(min_scale({column}))) \
+             THEN max(min_scale({column})) END, 0) FROM {table} WHERE {column} <> 'NaN'"
         );
         let row = self.client.query_one(&sql, &[]).await.map_err(|error| self.failure(error))?;
         Ok(row.get::<_, i32>(0).try_into().unwrap_or(u8::MAX))
