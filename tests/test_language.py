@@ -703,7 +703,10 @@ BEYOND_DUCKDB = [
         [[1], [1], [1], [1], [1], [1], [2], [4]],
     ),
     (
-        "WITH RECURSIVE r(n, m) AS (SELECT 1, 100.00 UNION ALL SELECT n + 1, m * 1.05 FROM r WHERE n < 3) SELECT max(m) FROM r",
+        (
+            "WITH RECURSIVE r(n, m) AS (SELECT 1, 100.00 UNION ALL SELECT n + 1, m * 1.05"
+            " FROM r WHERE n < 3) SELECT max(m) FROM r"
+        ),
         None,
         [["110.25"]],
     ),
@@ -713,7 +716,10 @@ BEYOND_DUCKDB = [
         [[1], [2], [3]],
     ),
     (
-        "SELECT t.id, w FROM t, LATERAL (SELECT w FROM u WHERE u.id > t.id ORDER BY u.id LIMIT :n) q ORDER BY 1",
+        (
+            "SELECT t.id, w FROM t, LATERAL (SELECT w FROM u WHERE u.id > t.id ORDER BY "
+            "u.id LIMIT :n) q ORDER BY 1"
+        ),
         {"n": 1},
         [[1, "x"], [2, None], [3, "z"], [4, "z"]],
     ),
@@ -725,13 +731,19 @@ BEYOND_DUCKDB = [
     ),
     ("SELECT id FROM t WHERE id IN (SELECT unnest(:l))", {"l": [1]}, [[1]]),
     (
-        "SELECT sum(p) * sum(p), sum(p) % 2, sum(id) // 3, avg(p), median(p), round(sum(p), -1) FROM t",
+        (
+            "SELECT sum(p) * sum(p), sum(p) % 2, sum(id) // 3, avg(p), median(p), "
+            "round(sum(p), -1) FROM t"
+        ),
         None,
         [["9.0000", "1.00", 3, 1.0, "1.25", "0"]],
     ),
     ("SELECT top, first FROM k", None, [[1, 1]]),
     (
-        "SELECT top - 1, filter + 1, position * 2, date - year, value[1] FROM (SELECT * REPLACE ([value] AS value) FROM k)",
+        (
+            "SELECT top - 1, filter + 1, position * 2, date - year, value[1] FROM (SELECT"
+            " * REPLACE ([value] AS value) FROM k)"
+        ),
         None,
         [[0, 2, 2, 0, 1]],
     ),
@@ -741,12 +753,18 @@ BEYOND_DUCKDB = [
         [[1, 1, 1, 1]],
     ),
     (
-        "SELECT id, view, sort, format, range, rows, map, struct, array_agg(id) FROM k GROUP BY ALL",
+        (
+            "SELECT id, view, sort, format, range, rows, map, struct, array_agg(id) FROM "
+            "k GROUP BY ALL"
+        ),
         None,
         [[1, 1, 1, 1, 1, 1, 1, 1, [1]]],
     ),
     (
-        "SELECT id, sample, cluster, settings, exclude, prior, trim, extract, floor, convert FROM k",
+        (
+            "SELECT id, sample, cluster, settings, exclude, prior, trim, extract, floor, "
+            "convert FROM k"
+        ),
         None,
         [[1, 1, 1, 1, 1, 1, 1, 1, 1, 1]],
     ),
@@ -756,7 +774,10 @@ BEYOND_DUCKDB = [
         [[1]],
     ),
     (
-        "SELECT g IS DISTINCT FROM 'a' AND id > 1, NOT v IS NULL, -id::text::int, 2 ^ 3 * 2, -2 ^ 2 FROM t ORDER BY id",
+        (
+            "SELECT g IS DISTINCT FROM 'a' AND id > 1, NOT v IS NULL, -id::text::int, 2 ^"
+            " 3 * 2, -2 ^ 2 FROM t ORDER BY id"
+        ),
         None,
         [
             [False, True, -1, 16.0, 4.0],
@@ -773,7 +794,10 @@ BEYOND_DUCKDB = [
     ("SELECT interval - 1 FROM k", None, [[0]]),
     ("SELECT interval x FROM k", None, [[1]]),
     (
-        "SELECT id FROM k WHERE interval IN (1) AND interval IS NOT NULL AND interval BETWEEN 1 AND 2",
+        (
+            "SELECT id FROM k WHERE interval IN (1) AND interval IS NOT NULL AND interval"
+            " BETWEEN 1 AND 2"
+        ),
         None,
         [[1]],
     ),
@@ -784,7 +808,10 @@ BEYOND_DUCKDB = [
         [[1], [2], [3], [4]],
     ),
     (
-        "SELECT (SELECT w FROM u WHERE u.id > t.id ORDER BY u.id LIMIT 1 OFFSET :n) FROM t ORDER BY id",
+        (
+            "SELECT (SELECT w FROM u WHERE u.id > t.id ORDER BY u.id LIMIT 1 OFFSET :n) "
+            "FROM t ORDER BY id"
+        ),
         {"n": 1},
         [[None], ["z"], [None], [None]],
     ),
@@ -805,7 +832,11 @@ BEYOND_DUCKDB = [
     ),
     ("SELECT sum(v) // count(*) FROM t", None, [[17]]),
     (
-        "SELECT 'a' || 'b' LIKE 'ab', 'ab' ~ 'a' || 'b', 'ab' ~ 'a', '{\"a\":\"x\"}'::json ->> 'a' || 'y', 1 BETWEEN 0 AND 2 = true, 'a' LIKE 'a' = true",
+        (
+            "SELECT 'a' || 'b' LIKE 'ab', 'ab' ~ 'a' || 'b', 'ab' ~ 'a', "
+            "'{\"a\":\"x\"}'::json ->> 'a' || 'y', 1 BETWEEN 0 AND 2 = true, 'a' LIKE 'a' = "
+            "true"
+        ),
         None,
         [[True, True, True, "xy", True, True]],
     ),
