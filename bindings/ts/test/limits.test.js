@@ -27,7 +27,12 @@ const accepted = {
   "190 nested subqueries in FROM": nest(190, "SELECT id FROM (", select("id"), ") t"),
   "190 nested scalar subqueries": nest(190, "SELECT (", select("max(id)"), ")"),
   "199 nested IN subqueries": nest(199, "SELECT id FROM orders WHERE id IN (", select("id"), ")"),
-  "199 nested EXISTS": nest(199, "SELECT id FROM orders WHERE paid AND EXISTS (", select("id"), ")"),
+  "199 nested EXISTS": nest(
+    199,
+    "SELECT id FROM orders WHERE paid AND EXISTS (",
+    select("id"),
+    ")",
+  ),
   "199 nested CTEs": nest(199, "WITH t AS (", select("id"), ") SELECT id FROM t"),
   "199 nested unions": nest(199, "SELECT 1 UNION (", select("id"), ")"),
   "199 nested casts": select(nest(199, "CAST(", "id", " AS BIGINT)")),
