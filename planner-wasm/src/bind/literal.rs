@@ -78,7 +78,11 @@ impl Binder<'_> {
 
     #[inline(never)]
     pub(super) fn cast(&mut self, mut value: Expr, ty: &Type, or_null: bool, span: Span) -> Expr {
-        if self.is_untyped_param(&value) {
+        if let (Op::Param(position), Type::Null, Some((29.., _))) = (&value.op, &value.ty, ty.digits()) {
+            // The usual ten places would leave no room for the digits that the cast asks for.
+            self.demands[*position] = self.demands[*position].common(ty).unwrap_or(ty.clone());
+            value.ty = ty.clone();
+        } else if self.is_untyped_param(&value) {
             let wanted =
                 if or_null || ty.is_nested() && !matches!(ty, Type::List(_)) { &Type::Text } else { ty };
             self.coerce(&mut value, wanted);
