@@ -20,6 +20,8 @@ use crate::{
 
 /// Databases parse deep expressions by recursion, on small stacks.
 const DEEPEST: usize = 100;
+/// PostgreSQL takes 1,664 entries in a select list.
+const WIDEST: usize = 1_600;
 /// MySQL keeps this many decimal places.
 const MYSQL_SCALE: u8 = 30;
 
@@ -97,6 +99,9 @@ impl Placer<'_> {
         match node {
             Node::Filter(conditions) | Node::Join { on: conditions, .. } => {
                 conditions.iter().try_for_each(|condition| self.condition_at(condition, site))
+            }
+            _ if node.exprs().len() > WIDEST => {
+                Kept::because(Reason::LocalOperation, format!("it has more than {WIDEST} columns"))
             }
             Node::Compute(items) => items.iter().try_for_each(|(_, expr)| self.operand(expr, site)),
             Node::Output(exprs) => exprs.iter().try_for_each(|expr| self.value(expr, site)),

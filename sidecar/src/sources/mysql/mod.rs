@@ -123,14 +123,16 @@ struct Session {
 fn failure(name: &str, error: mysql_async::Error) -> Error {
     const SHUTTING_DOWN: u16 = 1053;
     const IDLE_TOO_LONG: u16 = 4031;
-    const OUT_OF_SORT_MEMORY: u16 = 1038;
+    /// Out of sort memory, too many tables or columns, out of stack, and subqueries nested too deep.
+    const PAST_A_LIMIT: [u16; 5] = [1038, 1116, 1117, 1436, 1473];
     let failed = |code| Error::new(code, format!("{name} failed: {}", cause(&error)));
     match &error {
         mysql_async::Error::Server(refusal) => match (refusal.code, refusal.state.as_str()) {
             (SHUTTING_DOWN | IDLE_TOO_LONG, _) => database::disconnected(name, cause(&error)),
-            (OUT_OF_SORT_MEMORY, _) | (_, "22003") => {
-                failed(Code::QueryFailed).recover(Recovery::WithoutPushdown)
+            (code, _) if PAST_A_LIMIT.contains(&code) => {
+                failed(Code::SourceFailed).recover(Recovery::WithoutPushdown)
             }
+            (_, "22003") => failed(Code::QueryFailed).recover(Recovery::WithoutPushdown),
             (_, state) if state.starts_with("22") || state.starts_with("21") => failed(Code::QueryFailed),
             _ => failed(Code::SourceFailed),
         },

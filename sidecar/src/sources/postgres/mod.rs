@@ -169,6 +169,10 @@ impl Session {
             ) => failed(Code::QueryFailed).recover(Recovery::WithoutPushdown),
             // A statement that was prepared before a column changed its type.
             Some(&SqlState::FEATURE_NOT_SUPPORTED) => failed(Code::SourceFailed).recover(Recovery::Reconnect),
+            // The statement is past one of the server's limits, which plain scans are not.
+            Some(state) if state.code().starts_with("54") => {
+                failed(Code::SourceFailed).recover(Recovery::WithoutPushdown)
+            }
             // An enum's label was renamed.
             Some(&SqlState::INVALID_TEXT_REPRESENTATION) => {
                 failed(Code::QueryFailed).recover(Recovery::Replan)
