@@ -1,4 +1,4 @@
-import { wholeArrowStream } from "./arrow-stream.js";
+import { type DownloadFormat, FORMATS, wholeStream } from "./download.js";
 import { ConnectionError, IncompleteResultError, SidecarError } from "./errors.js";
 import type {
   Catalog,
@@ -10,9 +10,10 @@ import type {
 } from "./generated.js";
 import { encode, type Params } from "./params.js";
 import type { ExplainOptions } from "./planner.js";
+import { parseReply, parseResult } from "./result-json.js";
+import { openRowStream, type RowStream } from "./row-stream.js";
 
-const JSON_TYPE = "application/json";
-const ARROW_TYPE = "application/vnd.apache.arrow.stream";
+const JSON_TYPE = FORMATS.json.mediaType;
 
 export interface ClientOptions {
   /** Where the sidecar is, without `/v1`. In a browser it may be relative to the page. */
@@ -36,6 +37,10 @@ export interface QueryOptions extends RequestOptions, ExplainOptions {
 export interface PreviewOptions extends QueryOptions {
   /** The most rows to return: 1,000 unless given. */
   rows?: number;
+}
+
+export interface DownloadOptions extends QueryOptions {
+  format: DownloadFormat;
 }
 
 /** Talks to a sidecar over HTTP. Failures are the subclasses of `IsoqlError`. */
@@ -71,25 +76,48 @@ export class Client {
   /** The first rows of a result. `truncated` says whether there are more. */
   async preview(sql: string, options: PreviewOptions = {}): Promise<QueryResult> {
     const request = { ...queryRequest(sql, options), rows: options.rows };
-    return this.#json("preview", request, options.signal);
+    return parseResult(await this.#text("preview", request, options.signal));
   }
 
   /** Every row of a result, in memory. */
   async query(sql: string, options: QueryOptions = {}): Promise<QueryResult> {
-    return this.#json("query", queryRequest(sql, options), options.signal);
+    return parseResult(await this.#text("query", queryRequest(sql, options), options.signal));
   }
 
-  /** A result of any size, as the bytes of an Arrow IPC stream. Cancelling it ends the query. */
-  async arrow(sql: string, options: QueryOptions = {}): Promise<ReadableStream<Uint8Array>> {
+  /** The rows of a result of any size, in bounded memory. Resolves once the columns are known. */
+  async stream(sql: string, options: QueryOptions = {}): Promise<RowStream> {
+    return openRowStream(await this.download(sql, { ...options, format: "json" }), options.signal);
+  }
+
+  /** A result of any size, as the bytes of a file. Cancelling the stream ends the query. */
+  async download(sql: string, options: DownloadOptions): Promise<ReadableStream<Uint8Array>> {
+    if (!Object.hasOwn(FORMATS, options?.format)) {
+      throw new TypeError(`format must be one of ${Object.keys(FORMATS).join(", ")}`);
+    }
     const { signal } = options;
-    const { body } = await this.#send("query", ARROW_TYPE, queryRequest(sql, options), signal);
+    const format = FORMATS[options.format];
+    const { body } = await this.#send(
+      "query",
+      format.mediaType,
+      queryRequest(sql, options),
+      signal,
+    );
     if (!body) throw new IncompleteResultError();
-    return wholeArrowStream(body, signal);
+    return wholeStream(body, format, signal);
+  }
+
+  /** `download` as an Arrow IPC stream. `isoql/arrow` gives record batches. */
+  arrow(sql: string, options: QueryOptions = {}): Promise<ReadableStream<Uint8Array>> {
+    return this.download(sql, { ...options, format: "arrow" });
   }
 
   async #json<Reply>(route: string, request?: QueryRequest, signal?: AbortSignal): Promise<Reply> {
+    return parseReply(await this.#text(route, request, signal));
+  }
+
+  async #text(route: string, request?: QueryRequest, signal?: AbortSignal): Promise<string> {
     const response = await this.#send(route, JSON_TYPE, request, signal);
-    return response.json().catch((cause) => {
+    return response.text().catch((cause) => {
       signal?.throwIfAborted();
       throw new IncompleteResultError(cause);
     });
