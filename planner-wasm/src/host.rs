@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::{
-    Catalog, Code, Diagnostic, Options, Planner, Statement,
-    protocol::{Failure, PlannerOp, PlannerRequest},
+    Catalog, Code, Diagnostic, Options, Planner, Statement, editor, names,
+    protocol::{Failure, PlannerOp, PlannerRequest, TypeShape},
 };
 
 /// Holds one catalog at a time, empty at first.
@@ -36,9 +36,11 @@ impl Host {
     fn answer(&mut self, request: &str) -> Result<String, Diagnostic> {
         let malformed =
             |why: &str| Diagnostic::new(Code::BadRequest, format!("the request is malformed: {why}"));
-        let PlannerRequest { op, catalog, ddl, sql, pushdown } =
+        let PlannerRequest { op, catalog, ddl, sql, offset, path, ty, pushdown } =
             serde_json::from_str(request).map_err(|error| malformed(&error.to_string()))?;
-        let statement = || sql.as_deref().map(Statement::parse).ok_or_else(|| malformed("it has no `sql`"));
+        let sql = || sql.as_deref().ok_or_else(|| malformed("it has no `sql`"));
+        let statement = || sql().map(Statement::parse);
+        let offset = || offset.ok_or_else(|| malformed("it has no `offset`"));
         let catalog = match op {
             PlannerOp::Load => {
                 Catalog::from_json(catalog.ok_or_else(|| malformed("it has no `catalog`"))?.get())?
@@ -49,6 +51,16 @@ impl Host {
             PlannerOp::Explain => {
                 let options = Options { pushdown: pushdown.unwrap_or(true), limit: None };
                 return Ok(json(&self.planner.explain(&statement()?, options)));
+            }
+            PlannerOp::Complete => return Ok(json(&self.planner.complete(sql()?, offset()?))),
+            PlannerOp::Hover => return Ok(json(&self.planner.hover(sql()?, offset()?))),
+            PlannerOp::SignatureHelp => return Ok(json(&editor::signature_help(sql()?, offset()?))),
+            PlannerOp::Format => return Ok(json(&editor::format(sql()?))),
+            PlannerOp::Spell => {
+                return Ok(json(&names::spelled_path(&path.ok_or_else(|| malformed("it has no `path`"))?)));
+            }
+            PlannerOp::TypeShape => {
+                return Ok(json(&TypeShape::from(&ty.ok_or_else(|| malformed("it has no `type`"))?)));
             }
         };
         self.planner = Planner::new(catalog);

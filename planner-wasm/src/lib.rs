@@ -3,6 +3,7 @@
 //! A query passes through `syntax` (text to a small tree with exact spans), `bind` (names, types,
 //! parameters), `nullability`, `rewrite`, `place` (what each source runs) and `render` (the text that
 //! each engine receives). [`Planner`] runs them in order, and [`Host`] wraps it in JSON.
+//! `editor` serves text that is still being typed.
 //!
 //! Invariant: no I/O, clock or threads, so a catalog and a query give the same plan on every host.
 
@@ -10,6 +11,7 @@ mod bind;
 pub mod catalog;
 mod ddl;
 pub mod diagnostic;
+pub mod editor;
 mod functions;
 mod host;
 pub mod limits;

@@ -67,6 +67,10 @@ pub(crate) fn spelled(name: &str) -> String {
     if is_plain(name) && !crate::syntax::is_reserved(name) { name.to_owned() } else { double_quoted(name) }
 }
 
+pub(crate) fn spelled_path(path: &[String]) -> String {
+    path.iter().map(|part| spelled(part)).collect::<Vec<_>>().join(".")
+}
+
 /// The candidate that `written` most likely misspells.
 pub(crate) fn closest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let squeeze = |name: &str| fold(name).replace(['_', ' ', '-'], "");

@@ -11,7 +11,8 @@ use crate::{
     value::Value,
 };
 
-pub fn infer(tree: &mut Tree) {
+/// Marks each expression, and says by column id which columns can be NULL where they are last seen.
+pub fn infer(tree: &mut Tree) -> Vec<bool> {
     let columns = tree.types.len();
     let mut pass = Pass {
         nullable: vec![true; columns],
@@ -24,6 +25,7 @@ pub fn infer(tree: &mut Tree) {
         pass.ctes.insert(*cte, flags(rel));
     }
     pass.rel(&mut tree.root);
+    pass.nullable
 }
 
 fn flags(rel: &Rel) -> Vec<bool> {

@@ -62,8 +62,8 @@ pub struct Plan {
 }
 
 pub struct Planner {
-    index: Index,
-    views: Box<ParsedViews>,
+    pub(crate) index: Index,
+    pub(crate) views: Box<ParsedViews>,
 }
 
 impl Planner {
@@ -117,8 +117,8 @@ impl Planner {
                 return (Validation { diagnostics: vec![fault.clone()], ..Validation::default() }, None);
             }
         };
-        let bind::Bound { mut tree, names, params, mut diagnostics } =
-            bind::bind(parsed, &self.index, &self.views);
+        let bind::Bound { mut tree, names, params, mut diagnostics, sight: _ } =
+            bind::bind(parsed, &self.index, &self.views, false);
         diagnostics.extend(parsed.diagnostics.iter().take(100).cloned());
         let valid = !diagnostics.iter().any(Diagnostic::is_error);
         let mut columns = Vec::new();
@@ -161,6 +161,7 @@ impl Plan {
                 language: request.dialect.language().to_owned(),
                 text,
                 keys_from,
+                node: request.node,
             }
         };
         Explanation {

@@ -19,8 +19,16 @@ pub struct PlannerRequest {
     pub catalog: Option<Box<RawValue>>,
     /// For `load_ddl`.
     pub ddl: Option<String>,
-    /// For `validate` and `explain`.
+    /// For the operations on a query.
     pub sql: Option<String>,
+    /// For `complete`, `hover` and `signature_help`: the cursor, in UTF-16 units.
+    pub offset: Option<u32>,
+    /// For `spell`.
+    pub path: Option<Vec<String>>,
+    /// For `type_shape`.
+    #[serde(rename = "type")]
+    #[cfg_attr(feature = "ts", ts(type = "string", optional))]
+    pub ty: Option<Type>,
     /// For `explain`; true unless given.
     pub pushdown: Option<bool>,
 }
@@ -34,6 +42,12 @@ pub enum PlannerOp {
     Catalog,
     Validate,
     Explain,
+    Complete,
+    Hover,
+    SignatureHelp,
+    Format,
+    Spell,
+    TypeShape,
 }
 
 /// The body of `/v1/validate`, `/v1/explain`, `/v1/preview` and `/v1/query`.
@@ -113,6 +127,8 @@ pub struct PlanNode {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
     pub span: Span,
+    /// The positions of the nodes that feed it. A shared CTE is a tree of its own.
+    pub inputs: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -124,6 +140,40 @@ pub struct SourceRequest {
     pub text: String,
     /// The requests whose join keys it accepts, by position. With too many keys, their test is `TRUE`.
     pub keys_from: Vec<usize>,
+    /// The position of the topmost node that it runs. Those below that one are its own too.
+    pub node: usize,
+}
+
+/// A type taken apart, for hosts that map it to one of their own.
+#[derive(Serialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum TypeShape {
+    Scalar { name: String },
+    List { element: Box<TypeShape> },
+    Map { key: Box<TypeShape>, value: Box<TypeShape> },
+    Struct { fields: Vec<FieldShape> },
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub struct FieldShape {
+    pub name: String,
+    pub shape: TypeShape,
+}
+
+impl From<&Type> for TypeShape {
+    fn from(ty: &Type) -> Self {
+        let inner = |ty: &Type| Box::new(Self::from(ty));
+        let field = |field: &crate::Field| FieldShape { name: field.name.clone(), shape: (&field.ty).into() };
+        match ty {
+            Type::List(element) => Self::List { element: inner(element) },
+            Type::Map(key, value) => Self::Map { key: inner(key), value: inner(value) },
+            Type::Struct(fields) => Self::Struct { fields: fields.iter().map(field).collect() },
+            Type::Decimal(..) => Self::Scalar { name: "decimal".into() },
+            scalar => Self::Scalar { name: scalar.to_string() },
+        }
+    }
 }
 
 codes! {
@@ -155,7 +205,7 @@ codes! {
 pub fn typescript() -> String {
     use ts_rs::TS;
 
-    use crate::{catalog::*, diagnostic::*};
+    use crate::{catalog::*, diagnostic::*, editor::*};
 
     /// The JSON that `/v1/query` and `/v1/preview` stream.
     #[derive(TS)]
@@ -199,7 +249,15 @@ pub fn typescript() -> String {
         Operation,
         Disposition,
         Reason,
-        SourceRequest
+        SourceRequest,
+        TypeShape,
+        FieldShape,
+        SymbolKind,
+        Completions,
+        Completion,
+        Hover,
+        SignatureHelp,
+        SignatureLabel
     ];
     let json = "export type JsonValue = null | boolean | number | string | Array<JsonValue> | { [key: string]: JsonValue };\n";
     let text = format!(

@@ -88,7 +88,7 @@ fixes: Array<Fix>, };
 
 export type Failure = { diagnostics: Array<Diagnostic>, };
 
-export type PlannerOp = "load" | "load_ddl" | "catalog" | "validate" | "explain";
+export type PlannerOp = "load" | "load_ddl" | "catalog" | "validate" | "explain" | "complete" | "hover" | "signature_help" | "format" | "spell" | "type_shape";
 
 /**
  * One call to the WASM module.
@@ -103,9 +103,21 @@ catalog?: Catalog,
  */
 ddl?: string,
 /**
- * For `validate` and `explain`.
+ * For the operations on a query.
  */
 sql?: string,
+/**
+ * For `complete`, `hover` and `signature_help`: the cursor, in UTF-16 units.
+ */
+offset?: number,
+/**
+ * For `spell`.
+ */
+path?: Array<string>,
+/**
+ * For `type_shape`.
+ */
+type?: string,
 /**
  * For `explain`; true unless given.
  */
@@ -157,7 +169,11 @@ export type PlanNode = { operation: Operation, disposition: Disposition, reason:
 /**
  * What would let it be pushed.
  */
-remedy?: string, source?: string, span: Span, };
+remedy?: string, source?: string, span: Span,
+/**
+ * The positions of the nodes that feed it. A shared CTE is a tree of its own.
+ */
+inputs: Array<number>, };
 
 export type Operation = "scan" | "project" | "filter" | "aggregate" | "join" | "sort" | "limit" | "window" | "distinct" | "set";
 
@@ -176,4 +192,75 @@ text: string,
 /**
  * The requests whose join keys it accepts, by position. With too many keys, their test is `TRUE`.
  */
-keys_from: Array<number>, };
+keys_from: Array<number>,
+/**
+ * The position of the topmost node that it runs. Those below that one are its own too.
+ */
+node: number, };
+
+/**
+ * A type taken apart, for hosts that map it to one of their own.
+ */
+export type TypeShape = { "kind": "scalar", name: string, } | { "kind": "list", element: TypeShape, } | { "kind": "map", key: TypeShape, value: TypeShape, } | { "kind": "struct", fields: Array<FieldShape>, };
+
+export type FieldShape = { name: string, shape: TypeShape, };
+
+export type SymbolKind = "column" | "field" | "table" | "view" | "namespace" | "function" | "keyword" | "join" | "parameter" | "type" | "value";
+
+export type Completions = {
+/**
+ * The text that an item replaces.
+ */
+span: Span,
+/**
+ * Those that match what is typed, the best first.
+ */
+items: Array<Completion>,
+/**
+ * Whether more items matched than are given.
+ */
+incomplete: boolean, };
+
+export type Completion = { label: string, kind: SymbolKind,
+/**
+ * What to insert, quoted where it has to be.
+ */
+text: string,
+/**
+ * A type, a signature or a path.
+ */
+detail: string, help?: string, };
+
+export type Hover = { span: Span, kind: SymbolKind, name: string, type?: string,
+/**
+ * Whether a column can be NULL as `FROM` gives it.
+ */
+nullable?: boolean,
+/**
+ * The full name of the table, or of the table's column, that it is.
+ */
+origin?: string, help?: string,
+/**
+ * Of a function.
+ */
+signatures: Array<string>,
+/**
+ * Of a table.
+ */
+columns: Array<ResultColumn>, };
+
+export type SignatureHelp = {
+/**
+ * The function's name.
+ */
+span: Span, help: string, signatures: Array<SignatureLabel>,
+/**
+ * The first signature with room for the arguments so far.
+ */
+active: number, };
+
+export type SignatureLabel = { label: string,
+/**
+ * Within the label, the parameter at the cursor.
+ */
+parameter?: Span, };

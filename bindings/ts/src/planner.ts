@@ -3,7 +3,17 @@
 import { packagedWasm } from "#wasm";
 import instantiate, { Host, __wbg_reset_state as resetInstance } from "../build/host.js";
 import { isError, PlannerError } from "./errors.js";
-import type { Catalog, Explanation, Failure, PlannerRequest, Validation } from "./generated.js";
+import type {
+  Catalog,
+  Completions,
+  Explanation,
+  Failure,
+  Hover,
+  PlannerRequest,
+  SignatureHelp,
+  TypeShape,
+  Validation,
+} from "./generated.js";
 
 /** A URL to fetch, a response, the file's bytes, or a compiled `WebAssembly.Module`. */
 export type WasmSource = string | URL | Response | ArrayBuffer | Uint8Array | object;
@@ -44,11 +54,9 @@ export class Planner {
   #host: Host | undefined = newHost();
   #resets = resets;
   /** The request that loaded the catalog, kept to load it again after a reset. */
-  #load: string;
+  #load = "";
 
-  private constructor(load: string) {
-    this.#load = load;
-  }
+  private constructor() {}
 
   /** Takes what `Client.catalog()` or `isoql catalog` gives. Rejects with a `PlannerError`. */
   static load(catalog: Catalog, options: LoadOptions = {}): Promise<Planner> {
@@ -62,13 +70,26 @@ export class Planner {
 
   static async #start(request: PlannerRequest, options: LoadOptions): Promise<Planner> {
     await instantiateOnce(options.wasm);
-    const planner = new Planner(JSON.stringify(request));
-    const { diagnostics } = planner.#send<Failure>(planner.#load);
-    if (diagnostics.some(isError)) {
+    const planner = new Planner();
+    try {
+      planner.#replace(request);
+    } catch (error) {
       planner.free();
-      throw new PlannerError(diagnostics);
+      throw error;
     }
     return planner;
+  }
+
+  /** Swaps the catalog in place. A bad one throws a `PlannerError`, and the old one stays. */
+  reload(catalog: Catalog): void {
+    this.#replace({ op: "load", catalog });
+  }
+
+  #replace(request: PlannerRequest): void {
+    const load = JSON.stringify(request);
+    const { diagnostics } = this.#send<Failure>(load);
+    if (diagnostics.some(isError)) throw new PlannerError(diagnostics);
+    this.#load = load;
   }
 
   /** The diagnostics of a query, and the types of its columns and parameters. */
@@ -79,6 +100,36 @@ export class Planner {
   /** What `validate` gives, with the plan that the sidecar will run and its fingerprint. */
   explain(sql: string, { pushdown = true }: ExplainOptions = {}): Explanation {
     return this.#check<Explanation>({ op: "explain", sql: wellFormed(sql), pushdown });
+  }
+
+  /** What can be written at `offset`, the best first. Like the next two, it takes unfinished SQL. */
+  complete(sql: string, offset: number): Completions {
+    return this.#check({ op: "complete", sql: wellFormed(sql), offset });
+  }
+
+  /** The type and origin of the name at `offset`. */
+  hover(sql: string, offset: number): Hover | null {
+    return this.#check({ op: "hover", sql: wellFormed(sql), offset });
+  }
+
+  /** The signatures of the call around `offset`. */
+  signatureHelp(sql: string, offset: number): SignatureHelp | null {
+    return this.#check({ op: "signature_help", sql: wellFormed(sql), offset });
+  }
+
+  /** Lays SQL out, and keeps its comments. With a quote or bracket left open, nothing changes. */
+  format(sql: string): string {
+    return this.#check({ op: "format", sql: wellFormed(sql) });
+  }
+
+  /** A dotted name as a query must write it, quoted where it has to be. */
+  spell(path: readonly string[]): string {
+    return this.#check({ op: "spell", path: path.map(wellFormed) });
+  }
+
+  /** Takes apart the `type` of a column or a parameter. */
+  typeShape(type: string): TypeShape {
+    return this.#check({ op: "type_shape", type });
   }
 
   catalog(): Catalog {
@@ -96,10 +147,10 @@ export class Planner {
     this.free();
   }
 
-  #check<Reply extends Validation | Explanation>(request: PlannerRequest): Reply {
-    const reply = this.#call<Reply | Failure>(request);
-    if ("valid" in reply) return reply;
-    throw new PlannerError(reply.diagnostics);
+  #check<Reply>(request: PlannerRequest): Reply {
+    const reply = this.#call<Reply & Partial<Validation>>(request);
+    if (reply?.diagnostics && reply.valid === undefined) throw new PlannerError(reply.diagnostics);
+    return reply;
   }
 
   #call<Reply>(request: PlannerRequest): Reply {

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     catalog::Entry,
     diagnostic::{Code, Diagnostic, Span},
-    names::{self, Name},
+    names::{self, Name, spelled_path},
     plan::{Node, Rel, Scan},
     syntax::ast,
     types::Type,
@@ -175,8 +175,4 @@ impl<'a> Binder<'a> {
             index.entries().filter(|entry| index.name(*entry) == meant).map(|entry| index.path(entry));
         paths.take(1).fold(fault, |fault, path| fault.did_you_mean(span, spelled_path(path)))
     }
-}
-
-fn spelled_path(path: &[String]) -> String {
-    path.iter().map(|part| names::spelled(part)).collect::<Vec<_>>().join(".")
 }

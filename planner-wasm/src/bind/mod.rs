@@ -15,6 +15,7 @@ mod join;
 mod literal;
 mod overload;
 mod picture;
+pub mod probe;
 mod query;
 mod resolve;
 mod scope;
@@ -44,10 +45,15 @@ pub struct Bound {
     pub names: Vec<String>,
     pub params: Vec<Type>,
     pub diagnostics: Vec<Diagnostic>,
+    /// What is in sight of the probe, if one was looked for.
+    pub sight: Option<Box<probe::Sight>>,
 }
 
-pub fn bind(parsed: &Parsed, index: &Index, views: &ParsedViews) -> Bound {
-    let run = |params| Binder::new(parsed, index, views, params).statement();
+pub fn bind(parsed: &Parsed, index: &Index, views: &ParsedViews, has_probe: bool) -> Bound {
+    let run = |params| {
+        Binder { sight: has_probe.then(Box::default), ..Binder::new(parsed, index, views, params) }
+            .statement()
+    };
     // A first run only gathers what each parameter's uses call for, as a later use can widen an earlier one.
     let gathered = run(vec![None; parsed.params.len()]);
     if parsed.params.is_empty() {
@@ -105,6 +111,7 @@ struct Binder<'a> {
     halted: bool,
     failed: bool,
     diagnostics: Vec<Diagnostic>,
+    sight: Option<Box<probe::Sight>>,
 }
 
 impl<'a> Binder<'a> {
@@ -133,6 +140,7 @@ impl<'a> Binder<'a> {
             halted: false,
             failed: !parsed.diagnostics.is_empty(),
             diagnostics: Vec::new(),
+            sight: None,
         }
     }
 
@@ -141,7 +149,7 @@ impl<'a> Binder<'a> {
         let names = table.columns.iter().map(|column| column.name.to_string()).collect();
         let root = Rel { span: self.select_list, ..self.output(table, None) };
         let tree = Tree { ctes: self.ctes.shared, root, types: self.types };
-        Bound { tree, names, params: self.demands, diagnostics: self.diagnostics }
+        Bound { tree, names, params: self.demands, diagnostics: self.diagnostics, sight: self.sight }
     }
 
     /// Reports a fault, and gives the expression that stands in its place.

@@ -16,6 +16,7 @@ use crate::{
 impl<'a> Binder<'a> {
     #[inline(never)]
     pub(super) fn name(&mut self, path: &[Name], span: Span) -> Expr {
+        self.look_around(&path[path.len() - 1]);
         let innermost = self.frames.len() - 1;
         for level in (0..=innermost).rev() {
             // `a.b.c` is first a column `c`, then a field of a column `b`, then two fields of `a`.
@@ -45,7 +46,7 @@ impl<'a> Binder<'a> {
                 return Expr::invalid(span);
             }
         }
-        if self.is_saturated() {
+        if self.is_saturated() || self.is_probe(&path[path.len() - 1]) {
             return Expr::invalid(span);
         }
         let fault = self.unknown(path, span);
@@ -96,6 +97,9 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn field(&mut self, value: Expr, name: &Name) -> Expr {
+        if self.look_at(&value, name) {
+            return value;
+        }
         let span = value.span.to(name.span);
         let key = Expr::literal(Value::Text(name.text.clone()), Type::Text, name.span);
         let fields = match &value.ty {

@@ -215,6 +215,11 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     all().flat_map(spellings)
 }
 
+/// Each function, under each of its names.
+pub fn spelled() -> impl Iterator<Item = (&'static str, &'static Function)> {
+    all().flat_map(|function| spellings(function).map(move |name| (name, function)))
+}
+
 /// Looks up a lower-case name.
 pub fn find(name: &str) -> Option<&'static Entry> {
     static BY_NAME: LazyLock<FxHashMap<&str, Entry>> = LazyLock::new(|| {

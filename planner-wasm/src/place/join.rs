@@ -124,6 +124,7 @@ impl Placer<'_> {
                     },
                 };
                 self.record(Operation::Filter, Disposition::Partial, why, Some(source), condition.expr.span);
+                side.placed.top = self.feed_last(side.placed.top);
                 side.placed.rel = std::mem::take(&mut side.placed.rel).filter(vec![implied]);
             }
         }
@@ -205,9 +206,10 @@ impl Placer<'_> {
             false => self.check_join(&left, &right, kind, &on.iter().collect::<Vec<_>>()),
         };
         let mut placed = Placed::default();
+        let mut below: Vec<usize> = left.placed.top.into_iter().chain(right.placed.top).collect();
         let inputs = match verdict {
             Ok((source, [left_unique, right_unique])) => {
-                on.iter().flat_map(Expr::subqueries).for_each(|rel| self.record_subquery(rel, source));
+                below.extend(self.record_subqueries(on.iter().flat_map(Expr::subqueries), source));
                 let evidence = format!(
                     "the {} side is unique on the join key",
                     if right_unique { "right" } else { "left" }
@@ -226,12 +228,13 @@ impl Placer<'_> {
                 vec![left.placed.rel, right.placed.rel]
             }
             Err(why) => {
-                self.place_subqueries(on.iter_mut().collect());
+                below.extend(self.place_subqueries(on.iter_mut().collect()));
                 let source = left.placed.home.filter(|home| Some(*home) == right.placed.home);
                 self.record(Operation::Join, Disposition::Residual, why, source, span);
                 vec![left.placed.seal(), right.placed.seal()]
             }
         };
+        placed.top = self.feed_last(below);
         placed.rel = Rel::new(Node::Join { kind, on, lateral }, inputs, span);
         left.columns.extend(right.columns);
         Side { placed, columns: left.columns, tables: left.tables + right.tables, span }

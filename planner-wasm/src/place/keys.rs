@@ -38,7 +38,7 @@ pub fn links(tree: &Tree, catalog: &Catalog) -> Vec<Link> {
     let (mut local, mut requests) = (Vec::new(), 0);
     let mut pending: Vec<&Rel> = tree.rels().collect();
     while let Some(rel) = pending.pop() {
-        if let Node::Remote { source } = *rel.node {
+        if let Node::Remote { source, .. } = *rel.node {
             requests += 1;
             finder.note_request(rel, requests, Dialect::of(catalog.sources[source].kind) != Dialect::DuckDb);
             continue;

@@ -5,6 +5,7 @@
 mod join;
 mod keys;
 mod reasons;
+mod record;
 mod rules;
 mod subquery;
 
@@ -15,9 +16,8 @@ use rules::Rules;
 
 use crate::{
     catalog::Catalog,
-    diagnostic::Span,
     plan::{ColumnId, ColumnSet, Expr, Node, Op, Rel, Tree},
-    protocol::{Disposition, Operation, PlanNode},
+    protocol::{Operation, PlanNode},
     render::Dialect,
 };
 
@@ -39,17 +39,19 @@ struct Placed {
     home: Option<usize>,
     /// Sets of columns on which its rows are unique.
     unique: Vec<Vec<ColumnId>>,
+    /// The position of its topmost decision.
+    top: Option<usize>,
 }
 
 impl Placed {
-    fn local(rel: Rel) -> Self {
-        Self { rel, ..Self::default() }
+    fn local(rel: Rel, top: Option<usize>) -> Self {
+        Self { rel, top, ..Self::default() }
     }
 
     fn seal(self) -> Rel {
         let span = self.rel.span;
         match self.home {
-            Some(source) => self.rel.under(Node::Remote { source }, span),
+            Some(source) => self.rel.under(Node::Remote { source, top: self.top.unwrap_or_default() }, span),
             None => self.rel,
         }
     }
@@ -75,8 +77,11 @@ impl Placer<'_> {
         Dialect::of(self.catalog.sources[source].kind)
     }
 
-    fn whole(&mut self, rel: &mut Rel) {
-        *rel = self.rel(std::mem::take(rel), Above::Other).seal();
+    fn whole(&mut self, rel: &mut Rel) -> Option<usize> {
+        let placed = self.rel(std::mem::take(rel), Above::Other);
+        let top = placed.top;
+        *rel = placed.seal();
+        top
     }
 
     fn rel(&mut self, mut rel: Rel, above: Above) -> Placed {
@@ -115,15 +120,18 @@ impl Placer<'_> {
             }),
             _ => Kept::because(Reason::LocalOperation, "it reads no source"),
         };
+        let mut below: Vec<usize> = inputs.iter().filter_map(|input| input.top).collect();
         if verdict.is_err() {
-            self.place_subqueries(rel.node.exprs_mut());
+            below.extend(self.place_subqueries(rel.node.exprs_mut()));
         }
-        if above == Above::Result || !matches!(*rel.node, Node::Output(_)) {
-            self.record_node(&rel, &verdict, inputs.first().and_then(|input| input.home));
-        }
+        let top = if above == Above::Result || !matches!(*rel.node, Node::Output(_)) {
+            self.record_node(&rel, &verdict, inputs.first().and_then(|input| input.home), below)
+        } else {
+            below.first().copied()
+        };
         let Ok(source) = verdict else {
             rel.inputs = inputs.into_iter().map(Placed::seal).collect();
-            return Placed::local(rel);
+            return Placed::local(rel, top);
         };
         let input = inputs.remove(0);
         let unique = match &*rel.node {
@@ -131,17 +139,17 @@ impl Placer<'_> {
             _ => input.unique,
         };
         rel.inputs.push(input.rel);
-        Placed { rel, home: Some(source), unique }
+        Placed { rel, home: Some(source), unique, top }
     }
 
     fn scan(&mut self, rel: Rel) -> Placed {
-        let Node::Scan(scan) = &*rel.node else { return Placed::local(rel) };
-        self.record_node(&rel, &Ok(scan.source), None);
+        let Node::Scan(scan) = &*rel.node else { return Placed::local(rel, None) };
+        let top = self.record_node(&rel, &Ok(scan.source), None, Vec::new());
         let id_of = |name: &String| {
             Some(scan.columns.iter().find(|(_, at)| scan.table.columns[*at].name == *name)?.0)
         };
         let unique = scan.table.keys.iter().filter_map(|key| key.iter().map(id_of).collect()).collect();
-        Placed { home: Some(scan.source), unique, rel }
+        Placed { home: Some(scan.source), unique, rel, top }
     }
 
     /// The source that can filter `input`.
@@ -166,27 +174,33 @@ impl Placer<'_> {
     }
 
     fn filter(&mut self, conditions: Vec<Expr>, mut input: Placed) -> Placed {
-        let (mut pushed, mut kept) = (Vec::new(), Vec::new());
+        let (mut pushed, mut refused) = (Vec::new(), Vec::new());
         let columns = input.home.map(|_| input.rel.columns()).unwrap_or_default();
-        for mut condition in conditions {
+        for condition in conditions {
             let verdict = self
                 .source(&input)
                 .and_then(|source| self.check_condition(&condition, source, &columns).map(|()| source));
             if let Ok(source) = verdict {
                 self.record_pushed(Operation::Filter, condition.span, source, &[&condition]);
+                input.top = self.feed_last(input.top);
                 narrow_keys(&mut input.unique, &condition);
                 pushed.push(condition);
                 continue;
             }
             let wider =
                 self.database(&input).ok().and_then(|source| self.superset(&condition, source, &columns));
-            self.place_subqueries(vec![&mut condition]);
-            self.record_kept(Operation::Filter, condition.span, &verdict, input.home, wider.is_some());
+            refused.push((condition, verdict, wider.is_some()));
             pushed.extend(wider);
+        }
+        let (mut kept, mut top) = (Vec::new(), input.top);
+        for (mut condition, verdict, partly) in refused {
+            let subqueries = self.place_subqueries(vec![&mut condition]);
+            self.record_kept(Operation::Filter, condition.span, &verdict, input.home, partly);
+            top = self.feed_last(top.into_iter().chain(subqueries));
             kept.push(condition);
         }
         input.rel = input.rel.filter(pushed);
-        if kept.is_empty() { input } else { Placed::local(input.seal().filter(kept)) }
+        if kept.is_empty() { input } else { Placed::local(input.seal().filter(kept), top) }
     }
 
     /// A condition that a source can run and that is true wherever `condition` is: the parts of an
@@ -202,100 +216,8 @@ impl Placer<'_> {
         (!terms.is_empty()).then(|| Expr::connect(condition.op.clone(), terms, condition.span))
     }
 
-    fn place_subqueries(&mut self, exprs: Vec<&mut Expr>) {
-        exprs.into_iter().flat_map(Expr::subqueries_mut).for_each(|rel| self.whole(rel));
-    }
-
-    fn record_node(&mut self, rel: &Rel, verdict: &Verdict<usize>, input_home: Option<usize>) {
-        let operation = match &*rel.node {
-            Node::OneRow | Node::Remote { .. } => return,
-            Node::Scan(scan) => {
-                let evidence = format!(
-                    "reads {} of the {} columns of {}",
-                    scan.columns.len(),
-                    scan.table.columns.len(),
-                    scan.table.path.join(".")
-                );
-                return self.record(
-                    Operation::Scan,
-                    Disposition::Pushed,
-                    Kept { reason: Reason::Scan, evidence },
-                    Some(scan.source),
-                    rel.span,
-                );
-            }
-            Node::Values { .. } | Node::CteRef { .. } | Node::Unnest { .. } => Operation::Scan,
-            Node::Filter(_) => Operation::Filter,
-            Node::Compute(_) | Node::Expand(_) | Node::Output(_) => Operation::Project,
-            Node::Window(_) => Operation::Window,
-            Node::Aggregate { calls, sets: None, .. } if calls.is_empty() => Operation::Distinct,
-            Node::Aggregate { .. } => Operation::Aggregate,
-            Node::Join { .. } => Operation::Join,
-            Node::Sort(_) => Operation::Sort,
-            Node::Limit { .. } => Operation::Limit,
-            Node::Set { .. } | Node::Recursive { .. } => Operation::Set,
-        };
-        match verdict {
-            Ok(source) => self.record_pushed(operation, rel.span, *source, &rel.node.exprs()),
-            Err(_) => self.record_kept(operation, rel.span, verdict, input_home, false),
-        }
-    }
-
-    fn record_pushed(&mut self, operation: Operation, span: Span, source: usize, exprs: &[&Expr]) {
-        for rel in exprs.iter().flat_map(|expr| expr.subqueries()) {
-            self.record_subquery(rel, source);
-        }
-        let why = self
-            .rules
-            .why_pushed(if operation == Operation::Project { &[] } else { exprs }, self.dialect(source));
-        self.record(operation, Disposition::Pushed, why, Some(source), span);
-    }
-
-    fn record_subquery(&mut self, rel: &Rel, source: usize) {
-        rel.inputs.iter().for_each(|input| self.record_subquery(input, source));
-        if !matches!(*rel.node, Node::Output(_)) {
-            self.record_node(rel, &Ok(source), None);
-        }
-    }
-
-    fn record_kept(
-        &mut self,
-        operation: Operation,
-        span: Span,
-        verdict: &Verdict<usize>,
-        source: Option<usize>,
-        partly: bool,
-    ) {
-        if let Err(why) = verdict {
-            self.record(
-                operation,
-                if partly { Disposition::Partial } else { Disposition::Residual },
-                why.clone(),
-                source,
-                span,
-            );
-        }
-    }
-
-    fn record(
-        &mut self,
-        operation: Operation,
-        disposition: Disposition,
-        why: Kept,
-        source: Option<usize>,
-        span: Span,
-    ) {
-        let source = source.map(|source| self.catalog.sources[source].name.clone());
-        let remedy = why.reason.remedy().map(str::to_owned);
-        self.nodes.push(PlanNode {
-            operation,
-            disposition,
-            reason: why.reason,
-            evidence: why.evidence,
-            remedy,
-            source,
-            span,
-        });
+    fn place_subqueries(&mut self, exprs: Vec<&mut Expr>) -> Vec<usize> {
+        exprs.into_iter().flat_map(Expr::subqueries_mut).filter_map(|rel| self.whole(rel)).collect()
     }
 }
 

@@ -116,6 +116,8 @@ pub enum Node {
     /// Placement's mark: a source runs the input.
     Remote {
         source: usize,
+        /// The position of the input's topmost decision.
+        top: usize,
     },
 }
 

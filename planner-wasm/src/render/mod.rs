@@ -30,6 +30,8 @@ use crate::{
 pub struct Request {
     /// A position in the catalog's sources.
     pub source: usize,
+    /// The position, in the plan's nodes, of the topmost one that it runs.
+    pub node: usize,
     pub dialect: Dialect,
     pub template: Template,
     /// The type of each column of its result, which are named `c1`, `c2` and so on.
@@ -122,8 +124,8 @@ pub fn render(tree: &Tree, links: &[Link], catalog: &Catalog) -> Rendered {
         renderer.cte_names.insert(*cte, name);
     }
     let local = match *tree.root.node {
-        Node::Remote { source } => {
-            renderer.whole_request(&tree.root.inputs[0], source);
+        Node::Remote { source, top } => {
+            renderer.whole_request(&tree.root.inputs[0], source, top);
             None
         }
         _ => {

@@ -21,7 +21,7 @@ impl Renderer<'_> {
 
     pub(super) fn rel(&mut self, rel: &Rel) -> Select {
         match &*rel.node {
-            Node::Remote { source } => self.remote(&rel.inputs[0], *source),
+            Node::Remote { source, top } => self.remote(&rel.inputs[0], *source, *top),
             Node::Join { kind, on, lateral } => self.join(&rel.inputs, *kind, on, *lateral),
             Node::Set { .. } | Node::Recursive { .. } => self.set(rel),
             node => {

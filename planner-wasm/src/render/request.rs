@@ -17,12 +17,21 @@ impl Renderer<'_> {
         &mut self,
         rel: &Rel,
         source: usize,
+        node: usize,
         write: impl FnOnce(&mut Self) -> (Select, Vec<(Sql, Type)>),
     ) {
         let dialect = Dialect::of(self.catalog.sources[source].kind);
         let (template, types, origins, reads) = Default::default();
-        self.request =
-            Some(Request { source, dialect, template, types, origins, reads, selectivity: selectivity(rel) });
+        self.request = Some(Request {
+            source,
+            node,
+            dialect,
+            template,
+            types,
+            origins,
+            reads,
+            selectivity: selectivity(rel),
+        });
         let aliases = std::mem::take(&mut self.aliases);
         self.dialect = dialect;
         let (select, values) = write(self);
@@ -45,17 +54,17 @@ impl Renderer<'_> {
         (self.dialect, self.aliases) = (Dialect::DuckDb, aliases);
     }
 
-    pub(super) fn whole_request(&mut self, rel: &Rel, source: usize) {
-        self.in_request(rel, source, |renderer| {
+    pub(super) fn whole_request(&mut self, rel: &Rel, source: usize, node: usize) {
+        self.in_request(rel, source, node, |renderer| {
             let select = renderer.rel(&rel.inputs[0]);
             (select, rel.output().iter().map(|expr| (renderer.expr(expr), expr.ty.clone())).collect())
         });
     }
 
     #[inline(never)]
-    pub(super) fn remote(&mut self, rel: &Rel, source: usize) -> Select {
+    pub(super) fn remote(&mut self, rel: &Rel, source: usize, node: usize) -> Select {
         let (index, mut columns, mut order) = (self.requests.len(), Vec::new(), Vec::new());
-        self.in_request(rel, source, |renderer| {
+        self.in_request(rel, source, node, |renderer| {
             let mut select = renderer.rel(rel);
             let links =
                 renderer.links.iter().enumerate().filter(|(_, link)| select.columns.contains(&link.to));

@@ -376,7 +376,7 @@ impl Lowering<'_> {
         };
         let written = match (&alias, &expr.kind) {
             (Some(_), _) | (_, Kind::Name(_)) => String::new(),
-            _ => self.places.text(expr.span).split_whitespace().take(40).collect::<Vec<_>>().join(" "),
+            _ => crate::editor::heading(self.places.text(expr.span)),
         };
         Item::Expr { expr, alias, written }
     }

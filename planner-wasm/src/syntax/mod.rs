@@ -15,7 +15,7 @@ mod lower_query;
 mod pieces;
 pub mod tokens;
 
-pub use dialect::{Isoql, is_reserved};
+pub use dialect::{Isoql, is_reserved, is_reserved_keyword};
 pub use errors::explain as explain_error;
 use rustc_hash::FxHashMap;
 use sqlparser::{

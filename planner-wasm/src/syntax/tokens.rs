@@ -36,15 +36,20 @@ pub struct Places<'a> {
 }
 
 /// Turns the tokeniser's lines and columns, which only grow, into offsets.
-struct Cursor<'a> {
+pub struct Cursor<'a> {
     rest: std::str::Chars<'a>,
     location: (u64, u64),
     units: u32,
     bytes: u32,
 }
 
-impl Cursor<'_> {
-    fn seek(&mut self, to: Location) -> (u32, u32) {
+impl<'a> Cursor<'a> {
+    pub fn new(sql: &'a str) -> Self {
+        Self { rest: sql.chars(), location: (1, 1), units: 0, bytes: 0 }
+    }
+
+    /// The offset in UTF-16 units, and in bytes.
+    pub fn seek(&mut self, to: Location) -> (u32, u32) {
         while self.location < (to.line, to.column) {
             let Some(c) = self.rest.next() else { break };
             self.location =
@@ -61,7 +66,7 @@ pub fn tokenize<'a>(
     sql: &'a str,
     dialect: &dyn Dialect,
 ) -> Result<(Vec<TokenWithSpan>, Places<'a>), Diagnostic> {
-    let mut cursor = Cursor { rest: sql.chars(), location: (1, 1), units: 0, bytes: 0 };
+    let mut cursor = Cursor::new(sql);
     let mut raw = Vec::with_capacity(sql.len() / 3);
     if let Err(error) = Tokenizer::new(dialect, sql).tokenize_with_location_into_buf(&mut raw) {
         let start = cursor.seek(raw.last().map_or(Location::new(1, 1), |token| token.span.end)).0;

@@ -59,8 +59,11 @@ pub fn planner() -> Planner {
         "tags | list<text> | csv",
         "place | struct<city: text> | csv",
     ];
+    let mut orders = table("pg", "orders", json!([["id"]]), &orders);
+    orders["foreign_keys"] =
+        json!([{"columns": ["user_id"], "table": ["pg", "users"], "references": ["id"]}]);
     let catalog = json!({"version": 1, "sources": [
-        {"name": "pg", "kind": "postgres", "tables": [table("pg", "users", json!([["id"]]), &users), table("pg", "orders", json!([["id"]]), &orders)]},
+        {"name": "pg", "kind": "postgres", "tables": [table("pg", "users", json!([["id"]]), &users), orders]},
         {"name": "my", "kind": "mysql", "tables": [table("my", "leads", json!([["id"]]), &leads)]},
         {"name": "events", "kind": "file", "tables": [table("events", "events", json!([]), &events)]},
     ], "views": [

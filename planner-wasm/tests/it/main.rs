@@ -1,4 +1,5 @@
 mod diagnostics;
+mod editor;
 mod fixture;
 mod generated;
 mod plans;
