@@ -1,4 +1,4 @@
-import type { Diagnostic } from "./generated.js";
+import type { Diagnostic, ResultColumn } from "./generated.js";
 
 /** The base of every failure that the planner, the sidecar or the network reports. */
 export class IsoqlError extends Error {
@@ -50,6 +50,18 @@ export class IncompleteResultError extends IsoqlError {
     super("the result broke off: the query failed midway or the connection was lost", [], {
       cause,
     });
+  }
+}
+
+/** A function from typegen found other columns than those that it was generated for. */
+export class ColumnsChangedError extends IsoqlError {
+  override name = "ColumnsChangedError";
+  /** What the sidecar gives now. */
+  readonly columns: ResultColumn[];
+
+  constructor(query: string, change: string, columns: ResultColumn[]) {
+    super(`${query} no longer fits its types: ${change}. Run typegen with the current catalog`);
+    this.columns = columns;
   }
 }
 

@@ -8,6 +8,7 @@ export type {
 export { Client } from "./client.js";
 export type { DownloadFormat } from "./download.js";
 export {
+  ColumnsChangedError,
   ConnectionError,
   IncompleteResultError,
   IsoqlError,
@@ -20,3 +21,5 @@ export type { ExplainOptions, LoadOptions, WasmSource } from "./planner.js";
 export { Planner } from "./planner.js";
 export type { Row } from "./result-json.js";
 export type { RowStream } from "./row-stream.js";
+export type { QueryDefinition, TypedQuery, TypedQueryOptions } from "./typed-query.js";
+export { typedQuery } from "./typed-query.js";

@@ -7,8 +7,12 @@ export function repeat(count, piece, separator) {
   return Array.from({ length: count }, (_, at) => piece(at)).join(separator);
 }
 
+export async function collect(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
 export async function bytesOf(stream) {
-  const chunks = [];
-  for await (const chunk of stream) chunks.push(chunk);
-  return Buffer.concat(chunks);
+  return Buffer.concat(await collect(stream));
 }
