@@ -5,9 +5,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
+import { setImmediate } from "node:timers/promises";
 import { inspect } from "node:util";
+import { tableFromArrays, tableToIPC } from "apache-arrow";
 import { Client, IncompleteResultError, SidecarError } from "isoql";
-import { bytesOf } from "./fixtures.js";
+import { recordBatches } from "isoql/arrow";
+import { bytesOf, collect } from "./fixtures.js";
 
 const token = "secret-3f9a1c";
 const hidesToken = (value) => !inspect(value, { depth: null, showHidden: true }).includes(token);
@@ -36,27 +39,89 @@ for (const [name, cut] of Object.entries(cuts)) {
   test(`${name} is an IncompleteResultError`, async (t) => {
     const client = await clientOf(t, cut);
     await assert.rejects(client.query("SELECT 1"), IncompleteResultError);
-    await assert.rejects(client.arrow("SELECT 1").then(bytesOf), IncompleteResultError);
+    await assert.rejects(client.stream("SELECT 1").then(collect), IncompleteResultError);
+    for (const format of ["csv", "jsonl", "json", "arrow"]) {
+      const download = client.download("SELECT 1", { format });
+      await assert.rejects(download.then(bytesOf), IncompleteResultError);
+    }
   });
 }
 
-test("Arrow's end marker is found when it arrives a byte at a time", async () => {
-  const bytes = [7, 0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
-  const fetch = async (_, { headers }) => {
-    const body = ReadableStream.from(bytes.map((byte) => Uint8Array.of(byte)));
-    return new Response(body, { headers: { "content-type": headers.accept } });
-  };
-  const client = new Client({ url: "http://127.0.0.1", token, fetch });
-  assert.deepEqual([...(await bytesOf(await client.arrow("SELECT 1")))], bytes);
+/** A client whose every answer is these bytes, in pieces of `size`, and then a clean end. */
+function clientGiving(bytes, size = 1) {
+  function* pieces() {
+    for (let at = 0; at < bytes.length; at += size) yield bytes.slice(at, at + size);
+  }
+  const fetch = async (_, { headers }) =>
+    new Response(ReadableStream.from(pieces()), { headers: { "content-type": headers.accept } });
+  return new Client({ url: "http://127.0.0.1", token, fetch });
+}
+
+const awkward = {
+  columns: [{ name: '"rows":[ \\', type: "json", nullable: true }],
+  rows: [['],["\\'], [{ "🦆}": [[], {}] }], [null], [-1.5e-7]],
+  truncated: false,
+};
+const awkwardBytes = new TextEncoder().encode(`${JSON.stringify(awkward)}\n`);
+
+test("rows are found wherever the pieces are cut", async () => {
+  for (let size = 1; size <= awkwardBytes.length; size++) {
+    const stream = await clientGiving(awkwardBytes, size).stream("SELECT 1");
+    assert.deepEqual([stream.columns, await collect(stream)], [awkward.columns, awkward.rows]);
+  }
+});
+
+test("rows that end cleanly at any earlier byte are an error", async () => {
+  for (let length = 0; length < awkwardBytes.length; length++) {
+    const stream = clientGiving(awkwardBytes.slice(0, length), 7).stream("SELECT 1");
+    await assert.rejects(stream.then(collect), IncompleteResultError);
+  }
+});
+
+test("Arrow that ends cleanly at any earlier byte is an error, and gives no part of a batch", async () => {
+  const bytes = tableToIPC(tableFromArrays({ n: Int32Array.of(1, 2, 3) }), "stream");
+  assert.equal((await collect(recordBatches(clientGiving(bytes), "SELECT 1"))).length, 1);
+  for (let length = 0; length < bytes.length; length++) {
+    await assert.rejects(async () => {
+      for await (const batch of recordBatches(clientGiving(bytes.slice(0, length), 16), "")) {
+        assert.deepEqual([...batch.getChild("n")], [1, 2, 3]);
+      }
+    }, IncompleteResultError);
+  }
+});
+
+test("CSV that ends at a line break inside quotes is an error", async () => {
+  const csv = (text) =>
+    clientGiving(new TextEncoder().encode(text)).download("", { format: "csv" });
+  assert.equal(String(await bytesOf(await csv('a\n"one\ntwo"\n'))), 'a\n"one\ntwo"\n');
+  await assert.rejects(bytesOf(await csv('a\n"one\n')), IncompleteResultError);
+});
+
+test("a stream reads little ahead of its loop, and leaving the loop cancels it", async () => {
+  let [pulls, cancels] = [0, 0];
+  const body = new ReadableStream({
+    pull: (source) => source.enqueue(Buffer.from(pulls++ ? ",[1]" : '{"columns":[],"rows":[[1]')),
+    cancel: () => void cancels++,
+  });
+  const fetch = async () => new Response(body, { headers: { "content-type": "application/json" } });
+  let rows = 0;
+  for await (const _ of await new Client({ url: "http://127.0.0.1", token, fetch }).stream("")) {
+    await setImmediate();
+    assert.ok(pulls < ++rows + 5);
+    if (rows === 50) break;
+  }
+  assert.deepEqual([rows, cancels], [50, 1]);
 });
 
 test("cancelling or aborting a stream closes its connection", { timeout: 30_000 }, async (t) => {
   let closed;
   const client = await clientOf(t, (response) => {
     closed = once(response, "close");
-    response.write("rows");
+    response.write('{"columns":[],"rows":[');
   });
   await (await client.arrow("SELECT 1")).cancel();
+  await closed;
+  await (await client.stream("SELECT 1")).cancel();
   await closed;
 
   const controller = new AbortController();
