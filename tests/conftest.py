@@ -6,10 +6,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from object_servers import STORAGES, Place
 from paths import BINARY
 from servers import MySQL, Postgres, Unavailable
 from sidecar import Sidecar
-from stores import STORES
+from stores import ALL_STORES
 
 SERVERS = {"postgres": Postgres, "mysql": MySQL}
 
@@ -55,20 +56,26 @@ class Lab(ExitStack):
     def folder(self):
         return self.temp.mktemp("files")
 
-    def database(self, kind, tls=False):
-        """A new, empty database."""
+    def server(self, make, *options):
         try:
-            server = self.once((kind, tls), lambda: self.enter_context(SERVERS[kind](tls)))
+            return self.once((make, *options), lambda: self.enter_context(make(*options)))
         except Unavailable as reason:
             pytest.skip(str(reason))
-        return server.database(f"db{next(self.serial)}")
+
+    def database(self, kind, tls=False):
+        """A new, empty database."""
+        return self.server(SERVERS[kind], tls).database(f"db{next(self.serial)}")
+
+    def place(self, storage):
+        """A new, empty folder on the named storage."""
+        return Place(self.server(STORAGES[storage]), f"place{next(self.serial)}")
 
     def serve(self, sources, **sections):
         return self.enter_context(Sidecar(sources, **sections))
 
     def store(self, name):
         """A sidecar over the conformance tables, as the named store holds them."""
-        return self.once(("store", name), lambda: self.serve(STORES[name].sources(self)))
+        return self.once(("store", name), lambda: self.serve(ALL_STORES[name].sources(self)))
 
 
 @pytest.fixture(scope="session")
@@ -85,6 +92,11 @@ def pushdown(request):
 @pytest.fixture(params=SERVERS)
 def kind(request):
     return request.param
+
+
+@pytest.fixture(params=STORAGES)
+def place(request, lab):
+    return lab.place(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """The conformance tables, and the stores that hold them.
 
 A new kind of source joins the conformance and random suites with one entry in `STORES`.
+`FILE_STORES` are the other formats and storages, which are sent no query of their own.
 """
 
 import json
@@ -12,6 +13,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+import writers
 from paths import CASES
 from sidecar import file_source
 from values import ARROW_TYPES
@@ -45,6 +47,33 @@ def in_parquet(lab, names):
     for name in names:
         pq.write_table(arrow_table(name), folder / f"{name}.parquet")
     return {name: file_source(folder / f"{name}.parquet") for name in names}
+
+
+def in_text(suffix, lab, names, padding=0):
+    """The types are declared, since text cannot tell an int32 from an int64."""
+    place = lab.place("local")
+    for name in names:
+        place.put(f"{name}.{suffix}", getattr(writers, suffix)(arrow_table(name)) + "\n" * padding)
+    return {
+        name: place.source(f"{name}.{suffix}", columns=dict(TABLES[name]["columns"]))
+        for name in names
+    }
+
+
+def in_s3(lab, names):
+    """Row groups this small put every filter to the test of their statistics."""
+    place = lab.place("s3")
+    for name in names:
+        place.put(f"{name}.parquet", writers.parquet(arrow_table(name), row_group_size=2))
+    return {name: place.source(f"{name}.parquet") for name in names}
+
+
+def in_lake(write, lab, names):
+    folder = lab.folder()
+    for name in names:
+        table = arrow_table(name)
+        write(folder / name, *(table.slice(start, 4) for start in range(0, len(table), 4)))
+    return {name: file_source(folder / name) for name in names}
 
 
 def in_database(kind, lab, names):
@@ -87,3 +116,16 @@ STORES = {
     "mysql": Store(partial(in_database, "mysql"), holds_non_finite_floats=False),
     "spread": Store(spread),
 }
+
+FILE_STORES = {
+    "csv": Store(partial(in_text, "csv")),
+    # Blank lines make the files large enough for the columnar cache.
+    "cached-csv": Store(partial(in_text, "csv", padding=300_000)),
+    "jsonl": Store(partial(in_text, "jsonl")),
+    "xml": Store(partial(in_text, "xml")),
+    "s3": Store(in_s3),
+    "delta": Store(partial(in_lake, writers.delta)),
+    "iceberg": Store(partial(in_lake, writers.iceberg)),
+}
+
+ALL_STORES = STORES | FILE_STORES

@@ -6,12 +6,12 @@ import re
 import pytest
 
 from paths import CASES
-from stores import CONFORMANCE, STORES, TABLES
+from stores import ALL_STORES, CONFORMANCE, STORES, TABLES
 from values import assert_rows
 
 
 def cases_for(store):
-    absent = set(TABLES) - set(STORES[store].tables)
+    absent = set(TABLES) - set(ALL_STORES[store].tables)
     return [
         case for case in CONFORMANCE["cases"] if absent.isdisjoint(re.split(r"\W", case["sql"]))
     ]
@@ -19,7 +19,7 @@ def cases_for(store):
 
 CASES_BY_STORE = [
     pytest.param(store, case, id=f"{store}-{case['id']}")
-    for store in STORES
+    for store in ALL_STORES
     for case in cases_for(store)
 ]
 
@@ -30,7 +30,9 @@ def test_rows(lab, store, case, pushdown):
     assert_rows(result, case["rows"], case["ordered"])
 
 
-@pytest.mark.parametrize(("store", "name"), [(s, t) for s in STORES for t in STORES[s].tables])
+@pytest.mark.parametrize(
+    ("store", "name"), [(s, t) for s in ALL_STORES for t in ALL_STORES[s].tables]
+)
 def test_table_is_read_as_stored(lab, store, name):
     result = lab.store(store).query(f"SELECT * FROM {name}")
     assert [[c["name"], c["type"]] for c in result["columns"]] == TABLES[name]["columns"]

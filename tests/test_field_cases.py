@@ -1,7 +1,6 @@
 """Faults that users of similar tools run into."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -11,16 +10,10 @@ from sidecar import Refused, isoql
 from values import assert_rows
 
 FIELD_CASES = json.loads((CASES / "field-cases.json").read_text())
-FILE_FORMATS = {".csv", ".json", ".jsonl"}
 
 
 def cases(*stores):
-    return [
-        case
-        for case in FIELD_CASES
-        if case["store"] in stores
-        and {Path(f).suffix for f in case.get("files", [])} <= FILE_FORMATS
-    ]
+    return [case for case in FIELD_CASES if case["store"] in stores]
 
 
 def each_case(*stores):
