@@ -14,12 +14,11 @@ export interface Card {
 
 export interface Layout {
   cards: Card[];
-  /** The card that gives the result. */
-  last: Card | undefined;
+  /** The cards that feed no other: shared CTEs, and last the one that gives the result. */
+  roots: Card[];
   /** Each pair of requests of which one may send the other its join keys. */
   keys: { from: Card; to: Card }[];
   cardWidth: number;
-  resultY: number;
   width: number;
   height: number;
 }
@@ -27,8 +26,13 @@ export interface Layout {
 // plan.css sizes the parts of a card to match.
 const [HEADER, STEP, PADDING, TEXT, RESULT] = [30, 22, 8, 62, 28];
 const [GAP_X, GAP_Y, KEYS_MARGIN] = [16, 26, 30];
-const [NARROWEST, WIDEST] = [210, 340];
+const [NARROWEST, WIDEST] = [196, 340];
 export const MOST_STEPS = 8;
+
+/** Where what a card feeds can start. */
+export function below({ y, height }: Card): number {
+  return y + height + GAP_Y;
+}
 
 /** Loops throughout, since a plan can be a thousand operations deep. */
 function cardsOf({ nodes, requests }: Explanation): Card[] {
@@ -63,9 +67,8 @@ function cardsOf({ nodes, requests }: Explanation): Card[] {
 }
 
 /** The cards that nothing feeds, in an order in which no lines cross. */
-function leavesOf(cards: Card[]): Card[] {
-  const fed = new Set(cards.flatMap(({ inputs }) => inputs));
-  const waiting = cards.filter((card) => !fed.has(card)).reverse();
+function leavesOf(roots: Card[]): Card[] {
+  const waiting = [...roots].reverse();
   const leaves = new Set<Card>();
   for (let card = waiting.pop(); card; card = waiting.pop()) {
     if (card.inputs.length === 0) leaves.add(card);
@@ -77,7 +80,9 @@ function leavesOf(cards: Card[]): Card[] {
 /** Sources along the top, and each other card centred below its inputs. */
 export function layOut(plan: Explanation, room: number): Layout {
   const cards = cardsOf(plan);
-  const leaves = leavesOf(cards);
+  const fed = new Set(cards.flatMap(({ inputs }) => inputs));
+  const roots = cards.filter((card) => !fed.has(card));
+  const leaves = leavesOf(roots);
   const share = (room + GAP_X) / leaves.length - GAP_X;
   const cardWidth = Math.floor(Math.max(NARROWEST, Math.min(share, WIDEST)));
   const sent = new Map(cards.map((card) => [card.request, card]));
@@ -97,12 +102,9 @@ export function layOut(plan: Explanation, room: number): Layout {
     card.height = HEADER + steps * STEP + PADDING + (card.request === undefined ? 0 : TEXT);
     const [first, final] = [card.inputs[0], card.inputs.at(-1)];
     if (first && final) card.x = (first.x + final.x) / 2;
-    for (const input of card.inputs) card.y = Math.max(card.y, input.y + input.height + GAP_Y);
-    bottom = Math.max(bottom, card.y + card.height);
+    for (const input of card.inputs) card.y = Math.max(card.y, below(input));
+    bottom = Math.max(bottom, below(card));
   }
-  const last = cards.at(-1);
-  const resultY = last ? last.y + last.height + GAP_Y : 0;
   const width = Math.max(leaves.length, 1) * (cardWidth + GAP_X) - GAP_X;
-  const height = Math.max(bottom, resultY + RESULT);
-  return { cards, last, keys, cardWidth, resultY, width, height };
+  return { cards, roots, keys, cardWidth, width, height: bottom + RESULT };
 }

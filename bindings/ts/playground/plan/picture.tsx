@@ -10,7 +10,7 @@ import { Empty } from "../ui/empty.js";
 import { Icon } from "../ui/icon.js";
 import { clamp, px, useViewport } from "../ui/viewport.js";
 import { colorOfSource } from "./colors.js";
-import { type Card, type Layout, layOut, MOST_STEPS } from "./layout.js";
+import { below, type Card, type Layout, layOut, MOST_STEPS } from "./layout.js";
 
 interface PictureProps {
   planned: Planned;
@@ -21,7 +21,7 @@ interface PictureProps {
 
 const MARGIN = 16;
 /** Below this the text cannot be read, so the picture scrolls. */
-const SMALLEST_SCALE = 0.8;
+const SMALLEST_SCALE = 0.75;
 const MOST_CARDS = 300;
 
 export function Picture(props: PictureProps): VNode {
@@ -29,7 +29,7 @@ export function Picture(props: PictureProps): VNode {
   const [ref, viewport] = useViewport();
   const room = viewport.width - 2 * MARGIN;
   const layout = useMemo(() => layOut(plan, room), [plan, room]);
-  const { cards, last, cardWidth, width, height, resultY } = layout;
+  const { cards, roots, cardWidth, width, height } = layout;
   const fit = Math.min(room / width, (viewport.height - 2 * MARGIN) / height);
   const scale = clamp(fit, SMALLEST_SCALE, 1);
   return (
@@ -46,13 +46,17 @@ export function Picture(props: PictureProps): VNode {
             {cards.map((card, at) => (
               <Box key={at} {...props} card={card} width={cardWidth} />
             ))}
-            <div
-              class="outcome"
-              style={{ left: px((last?.x ?? 0) + cardWidth / 2), top: px(resultY) }}
-            >
-              <Icon name="table" />
-              <b>Result</b> {count(plan.columns.length, "column")}
-            </div>
+            {roots.map((root, at) => (
+              <div
+                key={at}
+                class="outcome"
+                style={{ left: px(root.x + cardWidth / 2), top: px(below(root)) }}
+              >
+                <Icon name="table" />
+                <b>{root === roots.at(-1) ? "Result" : "Shared CTE"}</b>
+                {root === roots.at(-1) && count(plan.columns.length, "column")}
+              </div>
+            ))}
           </div>
         </figure>
       )}
@@ -61,7 +65,7 @@ export function Picture(props: PictureProps): VNode {
 }
 
 function Lines({ layout, planned }: { layout: Layout; planned: Planned }): VNode {
-  const { cards, last, keys, cardWidth, resultY, width, height } = layout;
+  const { cards, roots, keys, cardWidth, width, height } = layout;
   const middle = ({ x }: Card): number => x + cardWidth / 2;
   function flow(from: Card, x: number, y: number): VNode {
     const bend = y - 26;
@@ -77,17 +81,17 @@ function Lines({ layout, planned }: { layout: Layout; planned: Planned }): VNode
   const portOf = (card: Card, at: number): number =>
     card.x + (cardWidth * (at + 1)) / (card.inputs.length + 1);
   function keyArc({ from, to }: Layout["keys"][number]): VNode {
-    const inward = (Math.sign(to.x - from.x) * cardWidth) / 5;
-    const [start, end] = [middle(from) + inward, middle(to) - inward];
+    // Always drawn from the left, so that the dashes of a pair that goes both ways coincide.
+    const [left, right] = from.x < to.x ? [from, to] : [to, from];
+    const [start, end] = [middle(left) + cardWidth / 5, middle(right) - cardWidth / 5];
     const top = Math.min(from.y, to.y) - (Math.abs(to.x - from.x) > cardWidth * 1.5 ? 26 : 14);
-    const turn = Math.sign(end - start) * 8;
     return (
       <g class="keys">
         <path
           class="flow"
-          d={`M${start} ${from.y}V${top + 8}q0 -8 ${turn} -8H${end - turn}q${turn} 0 ${turn} 8V${to.y}`}
+          d={`M${start} ${left.y}V${top + 8}q0 -8 8 -8H${end - 8}q8 0 8 8V${right.y}`}
         />
-        <path class="head" d={`M${end - 4} ${to.y - 6}h8l-4 6z`} />
+        <path class="head" d={`M${(to === left ? start : end) - 4} ${to.y - 6}h8l-4 6z`} />
         <text x={(start + end) / 2} y={top + 3.5}>
           join keys
         </text>
@@ -97,7 +101,7 @@ function Lines({ layout, planned }: { layout: Layout; planned: Planned }): VNode
   return (
     <svg width={width} height={height} aria-hidden="true">
       {cards.map((card) => card.inputs.map((input, at) => flow(input, portOf(card, at), card.y)))}
-      {last && flow(last, middle(last), resultY)}
+      {roots.map((root) => flow(root, middle(root), below(root)))}
       {keys.map(keyArc)}
     </svg>
   );

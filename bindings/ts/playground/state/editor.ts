@@ -59,6 +59,7 @@ export async function openEditor(): Promise<void> {
       lineNumbers(),
       highlightActiveLineGutter(),
       highlightSpecialChars(),
+      EditorView.lineWrapping,
       history(),
       bracketMatching(),
       closeBrackets(),

@@ -70,7 +70,7 @@ export const SAMPLE_CATALOG: Catalog = {
 };
 
 export const SAMPLE_QUERY = `-- Each clause is tinted by where it will run.
--- Point at one to see why, or change it and watch the plan.
+-- Point at one to see why.
 SELECT c.country, sum(o.total) AS revenue
 FROM orders AS o
 JOIN customers AS c ON c.id = o.customer_id

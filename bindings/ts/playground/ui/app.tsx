@@ -16,7 +16,7 @@ import {
 import { dialog } from "../state/dialogs.js";
 import { startingQuery } from "../state/editor.js";
 import { token } from "../state/link.js";
-import { cancel } from "../state/run.js";
+import { cancel, progress } from "../state/run.js";
 import { stored } from "../state/storage.js";
 import { messageOf } from "../state/text.js";
 import { dark, toggleTheme } from "../state/theme.js";
@@ -63,7 +63,7 @@ export function App(): VNode {
 function onKeyDown(event: KeyboardEvent): void {
   if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
   const mod = event.ctrlKey || event.metaKey;
-  if (event.key === "Escape") cancel();
+  if (event.key === "Escape" && progress.value) cancel();
   else if (mod && event.key === "Enter") submit(event.shiftKey ? "all" : "preview");
   else if (mod && event.key === "k") searchSchema();
   else return;

@@ -6,8 +6,8 @@ export const SOURCE_COLORS = ["#2f7de1", "#12a36f", "#9a5fe8", "#e0559a", "#11a3
 export const LOCAL_COLOR = "#e39412";
 
 const ICONS: Record<SymbolKind, string> = {
-  column: "▯",
-  field: "▫",
+  column: "•",
+  field: "◦",
   table: "▦",
   view: "▤",
   namespace: "◈",
@@ -29,6 +29,7 @@ export const theme: Extension = EditorView.baseTheme({
   },
   "&light": { "--isoql-strength": "16%" },
   "&dark": { "--isoql-strength": "24%" },
+  ".cm-isoql-stale": { "--isoql-strength": "7%" },
   ".cm-isoql-tint": {
     background: wash("--isoql-tint"),
     boxShadow: `0 0 0 1.5px ${wash("--isoql-tint")}`,

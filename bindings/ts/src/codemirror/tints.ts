@@ -66,15 +66,28 @@ function mark(state: EditorState, node: PlanNode): Decoration {
   });
 }
 
-const tinted = StateField.define<{ marks: DecorationSet; dealt: Map<string, number> }>({
-  create: () => ({ marks: Decoration.none, dealt: new Map() }),
-  update({ marks, dealt }, change) {
+interface Tinted {
+  marks: DecorationSet;
+  /** The text is broken, so these are the last valid plan's, faded. Dropping them would flicker. */
+  stale: boolean;
+  dealt: Map<string, number>;
+}
+
+const tinted = StateField.define<Tinted>({
+  create: () => ({ marks: Decoration.none, stale: false, dealt: new Map() }),
+  update(old, change) {
     const plan = change.effects.find((effect) => effect.is(planShown))?.value;
-    if (!plan) return { marks: marks.map(change.changes), dealt };
-    const wanted = optionsOf(change.startState).tints !== false;
-    return { marks: wanted ? paint(change.startState, plan.nodes) : Decoration.none, dealt };
+    if (!plan) return change.docChanged ? { ...old, marks: old.marks.map(change.changes) } : old;
+    if (optionsOf(change.startState).tints === false) return { ...old, marks: Decoration.none };
+    if (!plan.valid) return { ...old, stale: true };
+    return { ...old, marks: paint(change.startState, plan.nodes), stale: false };
   },
-  provide: (field) => EditorView.outerDecorations.from(field, ({ marks }) => marks),
+  provide: (field) => [
+    EditorView.outerDecorations.from(field, ({ marks }) => marks),
+    EditorView.contentAttributes.from(field, ({ stale }) => ({
+      class: stale ? "cm-isoql-stale" : "",
+    })),
+  ],
 });
 
 export const tints: Extension = tinted;
