@@ -1,6 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { packagedWasm } from "#wasm";
+import { instantiatePackaged } from "#wasm";
 import instantiate, { Host, __wbg_reset_state as resetInstance } from "../build/host.js";
 import { isError, PlannerError } from "./errors.js";
 import type {
@@ -42,10 +42,12 @@ function newHost(): Host {
 
 /** Every planner shares one WASM instance. A failed download is tried again by the next load. */
 async function instantiateOnce(wasm: WasmSource | undefined): Promise<void> {
-  instantiated ??= instantiate({ module_or_path: wasm ?? packagedWasm() }).catch((error) => {
-    instantiated = undefined;
-    throw error;
-  });
+  instantiated ??= (wasm ? instantiate({ module_or_path: wasm }) : instantiatePackaged()).catch(
+    (error) => {
+      instantiated = undefined;
+      throw error;
+    },
+  );
   await instantiated;
 }
 

@@ -1,8 +1,9 @@
 // For development servers. Older versions of Vite's move this package's code into a cache and
 // leave the WASM file behind, so that no URL relative to the code finds it.
 
+import instantiate from "../build/host.js";
 import bytes from "../build/planner.wasm";
 
-export async function packagedWasm(): Promise<BufferSource | Response> {
-  return bytes;
+export function instantiatePackaged(): Promise<unknown> {
+  return instantiate({ module_or_path: bytes });
 }
