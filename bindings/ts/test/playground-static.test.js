@@ -174,6 +174,11 @@ describe("the playground as a static site", { skip: withoutBrowser }, () => {
     await eventually(scheme, "light");
   });
 
+  test("on a phone the page does not scroll sideways", async (t) => {
+    const page = await open(t, "/any/path/", { viewport: { width: 360, height: 740 } });
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  });
+
   test("Tab reaches every control, and is not trapped by the editor", async (t) => {
     const page = await open(t);
     const controls = page.locator(

@@ -9,6 +9,7 @@ export interface Card {
   inputs: Card[];
   x: number;
   y: number;
+  width: number;
   height: number;
 }
 
@@ -18,7 +19,6 @@ export interface Layout {
   roots: Card[];
   /** Each pair of requests of which one may send the other its join keys. */
   keys: { from: Card; to: Card }[];
-  cardWidth: number;
   width: number;
   height: number;
 }
@@ -32,6 +32,10 @@ export const MOST_STEPS = 8;
 /** Where what a card feeds can start. */
 export function below({ y, height }: Card): number {
   return y + height + GAP_Y;
+}
+
+export function middle({ x, width }: Card): number {
+  return x + width / 2;
 }
 
 /** Loops throughout, since a plan can be a thousand operations deep. */
@@ -50,6 +54,7 @@ function cardsOf({ nodes, requests }: Explanation): Card[] {
     inputs: [],
     x: 0,
     y: 0,
+    width: 0,
     height: 0,
   });
   const sent = requests.map((_, request) => blank(request));
@@ -77,6 +82,12 @@ function leavesOf(roots: Card[]): Card[] {
   return [...leaves];
 }
 
+function widen(card: Card, room: number): void {
+  const centre = middle(card);
+  card.width = Math.min(WIDEST, 2 * centre, 2 * (room - centre));
+  card.x = centre - card.width / 2;
+}
+
 /** Sources along the top, and each other card centred below its inputs. */
 export function layOut(plan: Explanation, room: number): Layout {
   const cards = cardsOf(plan);
@@ -100,11 +111,14 @@ export function layOut(plan: Explanation, room: number): Layout {
   for (const card of cards) {
     const steps = Math.min(card.steps.length, MOST_STEPS);
     card.height = HEADER + steps * STEP + PADDING + (card.request === undefined ? 0 : TEXT);
+    card.width = cardWidth;
     const [first, final] = [card.inputs[0], card.inputs.at(-1)];
     if (first && final) card.x = (first.x + final.x) / 2;
     for (const input of card.inputs) card.y = Math.max(card.y, below(input));
     bottom = Math.max(bottom, below(card));
   }
   const width = Math.max(leaves.length, 1) * (cardWidth + GAP_X) - GAP_X;
-  return { cards, roots, keys, cardWidth, width, height: bottom + RESULT };
+  // A sole root is below every other card, so it has its row to itself.
+  if (roots[0] && roots.length === 1) widen(roots[0], width);
+  return { cards, roots, keys, width, height: bottom + RESULT };
 }

@@ -10,7 +10,7 @@ import { Empty } from "../ui/empty.js";
 import { Icon } from "../ui/icon.js";
 import { clamp, px, useViewport } from "../ui/viewport.js";
 import { colorOfSource } from "./colors.js";
-import { below, type Card, type Layout, layOut, MOST_STEPS } from "./layout.js";
+import { below, type Card, type Layout, layOut, MOST_STEPS, middle } from "./layout.js";
 
 interface PictureProps {
   planned: Planned;
@@ -29,7 +29,7 @@ export function Picture(props: PictureProps): VNode {
   const [ref, viewport] = useViewport();
   const room = viewport.width - 2 * MARGIN;
   const layout = useMemo(() => layOut(plan, room), [plan, room]);
-  const { cards, roots, cardWidth, width, height } = layout;
+  const { cards, roots, width, height } = layout;
   const fit = Math.min(room / width, (viewport.height - 2 * MARGIN) / height);
   const scale = clamp(fit, SMALLEST_SCALE, 1);
   return (
@@ -44,13 +44,13 @@ export function Picture(props: PictureProps): VNode {
           <div style={{ width: px(width), height: px(height), scale: String(scale) }}>
             <Lines layout={layout} planned={props.planned} />
             {cards.map((card, at) => (
-              <Box key={at} {...props} card={card} width={cardWidth} />
+              <Box key={at} {...props} card={card} />
             ))}
             {roots.map((root, at) => (
               <div
                 key={at}
                 class="outcome"
-                style={{ left: px(root.x + cardWidth / 2), top: px(below(root)) }}
+                style={{ left: px(middle(root)), top: px(below(root)) }}
               >
                 <Icon name="table" />
                 <b>{root === roots.at(-1) ? "Result" : "Shared CTE"}</b>
@@ -65,8 +65,7 @@ export function Picture(props: PictureProps): VNode {
 }
 
 function Lines({ layout, planned }: { layout: Layout; planned: Planned }): VNode {
-  const { cards, roots, keys, cardWidth, width, height } = layout;
-  const middle = ({ x }: Card): number => x + cardWidth / 2;
+  const { cards, roots, keys, width, height } = layout;
   function flow(from: Card, x: number, y: number): VNode {
     const bend = y - 26;
     const path = `M${middle(from)} ${from.y + from.height}V${bend}C${middle(from)} ${y - 6} ${x} ${bend + 2} ${x} ${y - 5}`;
@@ -79,12 +78,12 @@ function Lines({ layout, planned }: { layout: Layout; planned: Planned }): VNode
   }
   /** Spreads a card's inputs along its top. */
   const portOf = (card: Card, at: number): number =>
-    card.x + (cardWidth * (at + 1)) / (card.inputs.length + 1);
+    card.x + (card.width * (at + 1)) / (card.inputs.length + 1);
   function keyArc({ from, to }: Layout["keys"][number]): VNode {
     // Always drawn from the left, so that the dashes of a pair that goes both ways coincide.
     const [left, right] = from.x < to.x ? [from, to] : [to, from];
-    const [start, end] = [middle(left) + cardWidth / 5, middle(right) - cardWidth / 5];
-    const top = Math.min(from.y, to.y) - (Math.abs(to.x - from.x) > cardWidth * 1.5 ? 26 : 14);
+    const [start, end] = [middle(left) + left.width / 5, middle(right) - right.width / 5];
+    const top = Math.min(from.y, to.y) - (Math.abs(to.x - from.x) > from.width * 1.5 ? 26 : 14);
     return (
       <g class="keys">
         <path
@@ -107,14 +106,14 @@ function Lines({ layout, planned }: { layout: Layout; planned: Planned }): VNode
   );
 }
 
-function Box(props: PictureProps & { card: Card; width: number }): VNode {
-  const { planned, card, width, onPoint, onOpen } = props;
+function Box(props: PictureProps & { card: Card }): VNode {
+  const { planned, card, onPoint, onOpen } = props;
   const { sql, plan } = planned;
   const request = plan.requests[card.request ?? -1];
   const kind = catalog.value.sources.find(({ name }) => name === request?.source)?.kind;
   const fitting = card.steps.length > MOST_STEPS ? MOST_STEPS - 1 : MOST_STEPS;
   const steps = card.steps.slice(0, fitting).map((at) => plan.nodes[at] as PlanNode);
-  const box = { left: px(card.x), top: px(card.y), width: px(width), height: px(card.height) };
+  const box = { left: px(card.x), top: px(card.y), width: px(card.width), height: px(card.height) };
   return (
     <article
       class={request ? "card request" : "card local"}
