@@ -24,7 +24,27 @@ const checkers = {
     const options = { checkTypes: true, checkReferences: true };
     return (sql) => validateWithSchema(sql, { tables }, Dialect.DuckDB, options);
   },
+  parsePostgres: () => loadParser("postgresql"),
+  parseMysql: () => loadParser("mysql"),
 };
+
+/**
+ * node-sql-parser has a grammar per database, and knows no schema.
+ *
+ * @param {string} database
+ * @returns {Promise<Check>}
+ */
+async function loadParser(database) {
+  const parser = new (await import("node-sql-parser")).default.Parser();
+  return (sql) => {
+    try {
+      parser.astify(sql, { database });
+      return { valid: true };
+    } catch {
+      return { valid: false };
+    }
+  };
+}
 
 /** @param {Table[]} tables */
 async function loadPlanner(tables) {
