@@ -12,6 +12,7 @@ from servers import PASSWORD
 from sidecar import ENVIRONMENT, isoql, write_config
 
 EVERYTHING = "SELECT * FROM t"
+NO_CLOUD = {k: v for k, v in ENVIRONMENT.items() if not k.startswith(("AWS_", "AZURE_", "SSH_"))}
 
 
 def on(*storages):
@@ -23,7 +24,7 @@ def run(source, sql, *options, command="query", variables=None, **sections):
     """The home folder is empty, so no keys or known hosts are found by chance."""
     with tempfile.TemporaryDirectory() as folder:
         config = write_config(Path(folder), {"t": source}, **sections)
-        environment = ENVIRONMENT | {"HOME": folder} | (variables or {})
+        environment = NO_CLOUD | {"HOME": folder} | (variables or {})
         done = isoql(command, "-c", config, "-q", sql, *options, env=environment)
     assert done.returncode in (0, 1, 2), done.stderr
     assert "panicked" not in done.stderr
@@ -62,8 +63,8 @@ def work(source, sql, *options):
     return request
 
 
-def assert_refused(source, *words, sql=EVERYTHING, status=1, **settings):
+def assert_refused(source, *words, sql=EVERYTHING, status=(1,), **settings):
     done = run(source, sql, "--format", "json", **settings)
-    assert done.returncode == status, done.stdout[:500] + done.stderr
+    assert done.returncode in status, done.stdout[:500] + done.stderr
     assert all(word in done.stderr for word in words), done.stderr
     return done.stderr
