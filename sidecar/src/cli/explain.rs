@@ -67,7 +67,7 @@ async fn analyze(engine: &Engine, query: Query<'_>) -> Result<Report> {
 
 fn describe(Report { explanation, analysis }: &Report, sql: &str) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(["operation", "runs in", "written as", "why"]);
+    table.load_style(presets::NOTHING).set_header(["operation", "runs in", "written as", "why"]);
     for node in &explanation.nodes {
         let source = node.source.as_deref().unwrap_or_default();
         let place = match node.disposition {

@@ -112,12 +112,10 @@ async fn serve(listen: Option<SocketAddr>, sources: &Sources) -> Outcome {
     let engine = Arc::new(Engine::new(config)?);
     let _closing = Closing(engine.clone());
     let server = Server::bind(engine.clone(), settings).await?;
-    let token = server
-        .fresh_token
-        .as_ref()
-        .map(|token| format!("token: {}\n", token.expose_secret()))
-        .unwrap_or_default();
-    Destination::open(None)?.whole(&format!("listening on http://{}\n{token}", server.address()?))?;
+    let url = format!("http://{}", server.address()?);
+    let token = server.fresh_token.as_ref().map(ExposeSecret::expose_secret);
+    let link = token.map(|token| format!("token: {token}\nplayground: {url}/#token={token}\n"));
+    Destination::open(None)?.whole(&format!("listening on {url}\n{}", link.unwrap_or_default()))?;
     tokio::spawn(async move {
         for failure in engine.catalog().await.1 {
             eprintln!("warning: {failure}");

@@ -34,9 +34,7 @@ impl Table {
 
     fn write_page(&mut self, out: &mut Vec<u8>) {
         let mut table = comfy_table::Table::new();
-        table
-            .load_preset(presets::UTF8_FULL_CONDENSED)
-            .set_style(comfy_table::TableComponent::VerticalLines, '│');
+        table.load_style(presets::UTF8_FULL_CONDENSED.with_solid_inner_borders());
         table
             .set_header(self.columns.iter().map(|column| printable(&column.name)))
             .add_rows(self.page.drain(..));

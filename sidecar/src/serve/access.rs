@@ -31,7 +31,8 @@ pub fn fresh_token() -> Result<SecretString> {
     Ok(URL_SAFE_NO_PAD.encode(bytes).into())
 }
 
-pub fn guard(router: Router, tokens: &[SecretString], config: &config::Server) -> Result<Router> {
+/// `open` has the routes that need no token.
+pub fn guard(router: Router, open: Router, tokens: &[SecretString], config: &config::Server) -> Result<Router> {
     let origin = |written: &config::Expanded<String>| {
         let origin =
             url::Url::parse(&written.0).ok().filter(|url| url.has_host() && matches!(url.path(), "" | "/"));
@@ -53,7 +54,7 @@ pub fn guard(router: Router, tokens: &[SecretString], config: &config::Server) -
         .allow_private_network(true)
         .max_age(Duration::from_secs(600));
     // The last layer runs first: a preflight carries no token, and a refusal of one should be readable.
-    let router = router.layer(middleware::from_fn_with_state(access.clone(), check_token)).layer(cors);
+    let router = router.layer(middleware::from_fn_with_state(access.clone(), check_token)).merge(open).layer(cors);
     Ok(router.layer(middleware::from_fn_with_state(access, check_site)))
 }
 

@@ -1,6 +1,7 @@
 //! The HTTP front.
 
 mod access;
+mod playground;
 mod respond;
 mod routes;
 
@@ -42,7 +43,7 @@ impl Server {
         let mut tokens: Vec<SecretString> = given.filter(|token| !token.expose_secret().is_empty()).collect();
         let fresh_token = tokens.is_empty().then(access::fresh_token).transpose()?;
         tokens.extend(fresh_token.clone());
-        let router = access::guard(routes::router(engine), &tokens, &config)?;
+        let router = access::guard(routes::router(engine), playground::router()?, &tokens, &config)?;
         let listener = TcpListener::bind(address)
             .await
             .map_err(|error| Error::internal(format!("cannot listen on {address}: {error}")))?;

@@ -52,8 +52,7 @@ impl Settings {
                 .map_err(|error| format!("{path}: {error}"))?,
             None => rustls_native_certs::load_native_certs().certs,
         });
-        #[allow(deprecated, reason = "the other provider needs a C toolchain with CMake, and long to build")]
-        let provider = crypto::ring::default_provider();
+        let provider = crypto::aws_lc_rs::default_provider();
         let verifier =
             Verifier { check: self.check, roots, algorithms: provider.signature_verification_algorithms };
         let builder =
