@@ -19,7 +19,7 @@ import {
 
 const COUNT = 400_000;
 const ENDLESS = "SELECT max(a.n % (b.n + c.n + 1)) FROM numbers a, numbers b, numbers c";
-const FAILS_LATE = `SELECT n + ${2n ** 63n - BigInt(COUNT - 1)} AS late FROM numbers`;
+const FAILS_LATE = "SELECT CAST(amount AS bigint) FROM spoilt";
 
 describe("the playground on a sidecar", { skip: withoutBrowser }, () => {
   let browser;
@@ -32,6 +32,8 @@ describe("the playground on a sidecar", { skip: withoutBrowser }, () => {
       "items.csv": "id,name,stock\n1,tea,4\n2,pot,0\n3,cup,9\n",
       "numbers.csv": `n\n${repeat(COUNT, String, "\n")}\n`,
       "marked.csv": `${MARKUP},size\n${MARKUP},1\n`,
+      // Longer than DuckDB reads ahead, or the query would fail before its first row.
+      "spoilt.csv": `amount\n${"123456789\n".repeat(1_500_000)}many\n`,
       "drifting.csv": "code\n1\n",
     };
     for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
@@ -116,6 +118,7 @@ describe("the playground on a sidecar", { skip: withoutBrowser }, () => {
 
   test("markup in data, names and messages stays text", async (t) => {
     const page = await open(t);
+    await page.getByRole("searchbox").fill("img");
     await page.getByRole("treeitem", { name: MARKUP }).waitFor();
     await run(page, "SELECT * FROM marked");
     await eventually(() => cells(page), [MARKUP, "1"]);
@@ -225,7 +228,9 @@ describe("the playground on a sidecar", { skip: withoutBrowser }, () => {
     page.on("download", (file) => files.push(file));
     await run(page, FAILS_LATE);
     await eventually(() => status(page), /^First 1,000 rows/);
+    const started = page.waitForResponse("**/v1/query");
     await button(page, "CSV").click();
+    assert.equal((await started).status(), 200);
     await eventually(() => alert(page), /no file was saved/);
     await button(page, "Load all rows").click();
     await eventually(() => alert(page), /^The query failed/);
@@ -236,6 +241,7 @@ describe("the playground on a sidecar", { skip: withoutBrowser }, () => {
   test("after drift the new schema is shown, and nothing runs unasked", async (t) => {
     const page = await open(t);
     await pasteSql(page, "SELECT code FROM drifting");
+    await page.getByRole("searchbox").fill("code");
     await page.getByRole("treeitem", { name: "code int64" }).waitFor();
     await writeFile(join(folder, "drifting.csv"), "code\nA-1\n");
     await button(page, "Run").click();

@@ -105,7 +105,7 @@ function configure(
         x: continuous
           ? { ...axis, type: "linear", bounds: "data", ticks: family === "time" ? time : {} }
           : { ...axis, type: "category", grid: { display: false }, ticks: { maxRotation: 0 } },
-        y: { ...axis, beginAtZero: kind === "Bars" },
+        y: { ...axis, beginAtZero: kind === "Bars", ticks: { maxTicksLimit: 6 } },
       },
       plugins: {
         tooltip: {
