@@ -21,7 +21,7 @@ from contextlib import ExitStack
 import pytest
 
 from paths import BINARY, PACKAGE, ROOT, WASM
-from sidecar import ENVIRONMENT, Sidecar, file_source
+from sidecar import ENVIRONMENT, TOKEN, Sidecar, file_source
 
 SHOP = ROOT / "examples/shop"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,9 +44,14 @@ class Reader:
     def __init__(self, lab, folder):
         self.lab = lab
         self.folder = shutil.copytree(SHOP, folder)
-        self.environment = ENVIRONMENT | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
-        (folder / "node_modules").mkdir()
+        self.environment = ENVIRONMENT | {
+            "PATH": f"{BINARY.parent}:{os.environ['PATH']}",
+            # npx must find the linked package, and never fetch one of the same name.
+            "npm_config_offline": "true",
+        }
+        (folder / "node_modules/.bin").mkdir(parents=True)
         (folder / "node_modules/isoql").symlink_to(PACKAGE)
+        (folder / "node_modules/.bin/isoql-typegen").symlink_to(PACKAGE / "dist/typegen.js")
         (folder / "isoql-planner.wasm").symlink_to(WASM)
 
     def run(self, command):
@@ -109,7 +114,7 @@ def test_examples_give_the_output_shown(page, lab, tmp_path):
         if "ISOQL_URL" in text:
             files = [SHOP / "orders.csv", SHOP / "products.json"]
             sidecar = stack.enter_context(Sidecar({file.stem: file_source(file) for file in files}))
-            reader.environment |= {"ISOQL_URL": sidecar.url, "ISOQL_TOKEN": sidecar.token}
+            reader.environment |= {"ISOQL_URL": sidecar.url, "ISOQL_TOKEN": TOKEN}
         followed = BLOCK.sub(reader.follow, text)
     if os.environ.get("ISOQL_UPDATE") == "1":
         page.write_text(followed)
