@@ -4,13 +4,13 @@
 SHELL := bash
 ENV := . scripts/env.sh &&
 WORKSPACE := --locked --workspace --features isoql-planner/ts
-BENCHES := $(addprefix bench-,validation planning tpch_parquet stream_memory postgres_scanner)
+BENCHES := $(addprefix bench-,validation planning tpch_parquet stream_memory postgres_scanner editor text_files)
 
 # Builds share one target folder, and a benchmark needs the machine to itself.
 .NOTPARALLEL:
 .PHONY: help demo dist sidecar wasm npm generate format lint test test-rust test-ts test-python \
 	test-full bench $(BENCHES) clean setup-rust setup-wasm setup-node setup-peers setup-python \
-	setup-databases
+	setup-databases setup-storage setup-browser
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-12s %s\n", $$1, $$2 }'
@@ -20,7 +20,8 @@ demo: sidecar npm ## check a query offline, then run it on the example files
 
 dist: sidecar npm wasm ## build the program, the npm tarball and the plain WASM module in dist/
 
-sidecar: setup-rust
+# The program has the playground inside it.
+sidecar: setup-rust npm
 	@scripts/build-sidecar.sh
 
 wasm: setup-wasm
@@ -29,6 +30,7 @@ wasm: setup-wasm
 npm: setup-wasm
 	@scripts/build-wasm.sh bindgen
 	@scripts/build-npm.sh
+	@scripts/build-playground.sh
 
 generate: setup-rust ## rewrite the TypeScript types and the reference pages from the Rust source
 	$(ENV) ISOQL_UPDATE=1 cargo test --package isoql-planner --features ts
@@ -50,10 +52,10 @@ test: lint test-rust dist test-ts test-python demo ## lint, build and run every 
 test-rust: setup-rust
 	$(ENV) cargo test $(WORKSPACE)
 
-test-ts: sidecar npm
-	node --test --test-reporter=spec bindings/ts/test/*.test.js
+test-ts: sidecar setup-browser
+	node --test --test-concurrency=2 --test-reporter=spec bindings/ts/test/*.test.js
 
-test-python: dist setup-python setup-databases
+test-python: dist setup-python setup-databases setup-storage
 	$(ENV) pytest tests
 
 test-full: test ## the same, and then the long runs
@@ -62,7 +64,8 @@ test-full: test ## the same, and then the long runs
 bench: $(BENCHES) ## measure beside peers; for one, make bench-NAME with a name from bench/README.md
 
 bench-validation bench-planning: npm setup-peers
-bench-tpch_parquet bench-stream_memory bench-postgres_scanner: sidecar
+bench-editor: npm
+bench-tpch_parquet bench-stream_memory bench-postgres_scanner bench-text_files: sidecar
 bench-postgres_scanner: setup-databases
 $(BENCHES): bench-%: setup-python
 	@$(ENV) PYTHONPATH=tests python bench/$*.py $(ARGS)
@@ -80,5 +83,5 @@ setup-wasm: setup-rust setup-node
 setup-peers:
 	@scripts/setup-node.sh bench
 
-setup-node setup-python setup-databases:
+setup-node setup-python setup-databases setup-storage setup-browser:
 	@scripts/$@.sh

@@ -59,6 +59,10 @@ pub struct Table {
     /// Whether the database computes it from a query each time.
     #[serde(default)]
     pub view: bool,
+    /// Whether its columns were judged from only some of its rows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<bool>", optional))]
+    pub sampled: bool,
     /// Sets of columns that no two rows share, the primary key first.
     #[serde(default)]
     pub keys: Vec<Vec<String>>,

@@ -170,6 +170,7 @@ codes! {
         InexactFloatComparison = "A float32 value is compared with a number that float32 cannot hold.",
         NullableNotIn = "`NOT IN` keeps no rows once its list holds a NULL.",
         AccidentalCrossJoin = "No condition connects a table in `FROM` to the others.",
+        SampledSchema = "A table's columns and types were judged from only some of its rows.",
         InvalidCatalog = "The catalog or DDL cannot be read.",
         InvalidParameter = "A parameter's value is missing, unknown or does not fit its type.",
         InvalidConfig = "The configuration cannot be used.",
@@ -193,6 +194,7 @@ impl Code {
             Code::NullComparison
             | Code::InexactFloatComparison
             | Code::NullableNotIn
+            | Code::SampledSchema
             | Code::AccidentalCrossJoin => Severity::Warning,
             _ => Severity::Error,
         }

@@ -26,6 +26,7 @@ pub mod protocol;
 pub mod reference;
 mod render;
 mod rewrite;
+pub mod sieve;
 mod syntax;
 mod types;
 pub mod value;

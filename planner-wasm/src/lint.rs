@@ -1,8 +1,8 @@
-//! Warnings that need to know what can be NULL.
+//! Warnings that need the whole tree.
 
 use crate::{
     diagnostic::{Code, Diagnostic},
-    plan::{Comparison, Expr, Op, SubqueryKind, Tree},
+    plan::{Comparison, Expr, Node, Op, Rel, SubqueryKind, Tree},
     value::Value,
 };
 
@@ -10,10 +10,18 @@ pub fn warnings(tree: &Tree) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for rel in tree.rels() {
         rel.walk(&mut |rel| {
+            found.extend(sampled(rel));
             found.extend(rel.node.exprs().into_iter().flat_map(Expr::nodes).filter_map(nullable_not_in))
         });
     }
     found
+}
+
+fn sampled(rel: &Rel) -> Option<Diagnostic> {
+    let Node::Scan(scan) = &*rel.node else { return None };
+    let message =
+        || format!("the columns of {} were judged from a sample of its rows", scan.table.path.join("."));
+    scan.table.sampled.then(|| Diagnostic::at(Code::SampledSchema, rel.span, message()))
 }
 
 fn nullable_not_in(expr: &Expr) -> Option<Diagnostic> {

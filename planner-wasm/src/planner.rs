@@ -42,6 +42,10 @@ impl Statement {
         Self(syntax::parse(sql))
     }
 
+    pub fn params(&self) -> &[String] {
+        self.0.as_ref().map_or(&[], |parsed| &parsed.params)
+    }
+
     /// The names of the tables and views that it reads, so that only those need describing.
     pub fn tables(&self) -> &[Vec<Name>] {
         self.0.as_ref().map_or(&[], |parsed| &parsed.tables)

@@ -215,6 +215,9 @@ pub fn typescript() -> String {
         #[ts(type = "Array<Array<JsonValue>>")]
         rows: (),
         truncated: bool,
+        /// Present when a table's columns were judged from a sample of its rows.
+        #[ts(optional)]
+        sampled: Option<bool>,
     }
 
     let config = ts_rs::Config::new();

@@ -23,6 +23,8 @@ pub(crate) enum Recovery {
     WidenDecimals,
     /// The catalog was out of date.
     Replan,
+    /// A file was judged by its head.
+    WithoutSample,
     /// The source cannot hold a value that DuckDB can.
     WithoutPushdown,
 }
@@ -40,6 +42,11 @@ impl Error {
         Self::new(Code::SchemaChanged, format!("{what} changed while it was being read"))
             .help("run the query again")
             .recover(Recovery::Replan)
+    }
+
+    /// A preview that judged a file by its head is run again on any fault in the data, so none shows this.
+    pub(crate) fn needs_every_row() -> Self {
+        Self::new(Code::InvalidData, "the query reads past the part of the file that was examined")
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

@@ -169,7 +169,11 @@ impl<'a> Binder<'a> {
         let mut calls = Lifted::default();
         upper.exprs().for_each(|expr| self.over_groups(expr, &groups, &mut calls));
         let (keys, calls) = (groups.keys.items, calls.items);
-        let span = keys.iter().chain(&calls).map(|(_, expr)| expr.span).reduce(Span::to).unwrap_or(span);
+        // Calls can be in clauses on both sides of FROM, and one span must not take in all that is between.
+        let own = if keys.is_empty() { &calls } else { &keys }.iter().map(|(_, expr)| expr.span);
+        let is_early = |own: &Span| own.end <= rel.span.start;
+        let first = own.clone().next().map(|first| is_early(&first));
+        let span = own.filter(|own| Some(is_early(own)) == first).reduce(Span::to).unwrap_or(span);
         rel.under(Node::Aggregate { keys, sets: groups.sets, calls }, span)
     }
 

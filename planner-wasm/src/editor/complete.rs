@@ -105,7 +105,8 @@ impl List {
                 self.join_conditions(&scene);
             }
             self.columns(&scene);
-            if scene.clause == USING {
+            let opener = focus.brackets().next().map(|open| focus.before(open, 1));
+            if scene.clause == USING || opener.is_some_and(|opener| opener.is(EXCLUDE)) {
                 return;
             }
             self.words(
@@ -142,8 +143,15 @@ impl List {
         }
     }
 
-    /// Inside the string of `column = '…'` or `column IN ('…')`, the values of an enum.
+    /// Inside the string of `column = '…'` or `column IN ('…')` the values of an enum, and of `date_trunc('…'` the units.
     fn labels(&mut self, planner: &Planner, focus: &Focus) {
+        if focus.before(focus.at, 1).text == "("
+            && matches!(&*fold(focus.before(focus.at, 2).text), "date_trunc" | "date_part" | "date_diff")
+        {
+            for unit in ["year", "quarter", "month", "week", "day", "hour", "minute", "second"] {
+                self.offer(unit, || item(SymbolKind::Value, unit, format!("'{unit}'"), String::new()));
+            }
+        }
         let operator = match focus.brackets().next().filter(|open| focus.before(*open, 1).is(IN)) {
             Some(open) => open - 1 - usize::from(focus.before(open, 2).is(NOT)),
             None if matches!(focus.before(focus.at, 1).text, "=" | "<>" | "!=") => focus.at - 1,
@@ -273,6 +281,16 @@ impl List {
             let (distance, count) = owners.entry(fold(&column.name)).or_insert((relation.distance, 0));
             *count += usize::from(*distance == relation.distance);
         }
+        // After grouping, only the select list's names are sure to be valid in ORDER BY.
+        let is_new = |name: &str| !owners.contains_key(&fold(name)) && !name.contains(['(', '\'']);
+        let aliases = |list: &mut Self| {
+            for (name, ty) in scene.sight.aliases.iter().filter(|(name, _)| is_new(name)) {
+                list.offer(name, || item(SymbolKind::Column, name, spelled(name), ty.settled().to_string()));
+            }
+        };
+        if scene.clause == ORDER {
+            aliases(self);
+        }
         let mut shared = FxHashSet::default();
         for (relation, column) in visible().filter(|(_, column)| column.is_unqualified) {
             let is_plain = owners[&fold(&column.name)] == (relation.distance, 1);
@@ -289,11 +307,8 @@ impl List {
         if scene.clause == USING {
             return;
         }
-        let is_new = |name: &str| !owners.contains_key(&fold(name)) && !name.contains(['(', '\'']);
-        for (name, ty) in scene.sight.aliases.iter().filter(|(name, _)| is_new(name)) {
-            if matches!(scene.clause, GROUP | HAVING | QUALIFY | ORDER) {
-                self.offer(name, || item(SymbolKind::Column, name, spelled(name), ty.settled().to_string()));
-            }
+        if matches!(scene.clause, GROUP | HAVING | QUALIFY) {
+            aliases(self);
         }
         for name in relations.iter().map(|relation| relation.name()).filter(|name| !name.is_empty()) {
             self.offer(name, || item(SymbolKind::Table, name, spelled(name), String::new()));

@@ -5,6 +5,7 @@
 
 mod complete;
 mod format;
+mod highlight;
 mod hover;
 mod joins;
 mod keywords;
@@ -17,6 +18,7 @@ mod spacing;
 mod vocabulary;
 
 pub use format::format;
+pub use highlight::{Highlight, highlights};
 use serde::Serialize;
 pub use signature::signature_help;
 pub(crate) use spacing::heading;

@@ -64,7 +64,14 @@ pub fn only_keywords(focus: &Focus, clause: Keyword) -> Option<Vec<&'static str>
             || previous.kind == Kind::Keyword && matches!(word, ASC | DESC | FIRST | LAST | ALL) =>
         {
             return Some(match bracket {
-                _ if is_in_case(focus) => vec!["WHEN,THEN,ELSE,END", OPERATORS],
+                _ if is_in_case(focus) => match last_of(focus, &[CASE, WHEN, THEN, ELSE]) {
+                    WHEN => vec!["THEN", OPERATORS],
+                    ELSE => vec!["END", OPERATORS],
+                    _ => vec!["WHEN,ELSE,END", OPERATORS],
+                },
+                _ if clause == FROM && last_of(focus, &[FROM, JOIN]) == JOIN => {
+                    return Some([vec!["ON,USING"], after_operand(clause, false)].concat());
+                }
                 Some(_) if is_window => vec!["ORDER BY,DESC,ASC", FRAMES, "PRECEDING,FOLLOWING,AND"],
                 Some(_) if matches!(opener, CAST | TRY_CAST) => vec!["AS"],
                 Some(_) if clause != FROM => vec![OPERATORS, "ORDER BY"],
@@ -80,7 +87,7 @@ fn after_operand(clause: Keyword, follows_call: bool) -> Vec<&'static str> {
     let over = if follows_call { "OVER,FILTER" } else { "" };
     match clause {
         SELECT => vec!["FROM,AS", over, OPERATORS, SETS],
-        FROM => vec!["WHERE", JOINS, "ON,AS,USING", from("GROUP"), SETS],
+        FROM => vec!["WHERE", JOINS, "AS", from("GROUP"), SETS],
         ON | USING => vec!["WHERE", JOINS, OPERATORS, from("GROUP"), SETS],
         WHERE => vec![OPERATORS, from("GROUP"), SETS],
         GROUP => vec![from("HAVING"), SETS],
@@ -90,6 +97,13 @@ fn after_operand(clause: Keyword, follows_call: bool) -> Vec<&'static str> {
         OFFSET => vec!["LIMIT"],
         _ => vec![SETS, from("ORDER")],
     }
+}
+
+/// Which of some keywords was written last, at the cursor's own level.
+fn last_of(focus: &Focus, words: &[Keyword]) -> Keyword {
+    let before = &focus.lexemes[focus.brackets().next().map_or(0, |open| open + 1)..focus.at];
+    let found = outermost(before).filter_map(|at| words.iter().find(|word| before[at].is(**word)));
+    found.last().copied().unwrap_or(NoKeyword)
 }
 
 fn is_in_case(focus: &Focus) -> bool {

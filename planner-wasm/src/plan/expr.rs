@@ -84,6 +84,20 @@ impl Comparison {
         matches!(self, Self::Distinct | Self::NotDistinct)
     }
 
+    /// The test that is true where this one is false.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Eq => Self::NotEq,
+            Self::NotEq => Self::Eq,
+            Self::Lt => Self::GtEq,
+            Self::LtEq => Self::Gt,
+            Self::Gt => Self::LtEq,
+            Self::GtEq => Self::Lt,
+            Self::Distinct => Self::NotDistinct,
+            Self::NotDistinct => Self::Distinct,
+        }
+    }
+
     /// The same test with its operands swapped.
     pub fn flipped(self) -> Self {
         match self {

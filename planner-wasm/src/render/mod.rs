@@ -22,6 +22,7 @@ use crate::{
     catalog::{Catalog, Table},
     place::Link,
     plan::{ColumnId, Expr, Node, Tree},
+    sieve::Sieve,
     types::Type,
 };
 
@@ -42,6 +43,8 @@ pub struct Request {
     pub reads: Vec<Read>,
     /// The share of its largest table's rows that it can be expected to return.
     pub selectivity: f64,
+    /// For a file, what can be skipped.
+    pub sieve: Sieve,
 }
 
 /// One scan of a table.

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     native::Bare,
     plan::{Expr, Node, Op, Rel},
+    sieve,
     types::Type,
 };
 
@@ -22,6 +23,10 @@ impl Renderer<'_> {
     ) {
         let dialect = Dialect::of(self.catalog.sources[source].kind);
         let (template, types, origins, reads) = Default::default();
+        let sieve = match dialect {
+            Dialect::DuckDb => sieve::of(rel, &mut |constant| Template(self.expr(constant).text)),
+            _ => Default::default(),
+        };
         self.request = Some(Request {
             source,
             node,
@@ -31,6 +36,7 @@ impl Renderer<'_> {
             origins,
             reads,
             selectivity: selectivity(rel),
+            sieve,
         });
         let aliases = std::mem::take(&mut self.aliases);
         self.dialect = dialect;

@@ -2,23 +2,12 @@
 
 use std::sync::Arc;
 
-use sqlparser::{
-    ast::{ArrayElemTypeDef, DataType, ExactNumberInfo, TimezoneInfo},
-    parser::Parser,
-};
+use sqlparser::ast::{ArrayElemTypeDef, DataType, ExactNumberInfo, TimezoneInfo};
 
 use crate::{
     limits,
     types::{Field, Type},
 };
-
-impl Type {
-    /// Reads a type as SQL spells it, such as `STRUCT(x BIGINT)[]`.
-    pub fn from_sql(text: &str) -> Option<Type> {
-        let written = Parser::new(&super::dialect::Isoql).try_with_sql(text).ok()?.parse_data_type().ok()?;
-        convert(&written, &Type::FREE_DECIMAL).ok()
-    }
-}
 
 /// `free_decimal` is the type of a `DECIMAL` with no precision. The error says what is wrong.
 pub fn convert(written: &DataType, free_decimal: &Type) -> Result<Type, String> {

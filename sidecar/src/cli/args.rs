@@ -7,14 +7,18 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use isoql_planner::Code;
+use isoql_planner::{Code, Statement};
 use serde_json::value::RawValue;
 
 use crate::{
     Error, Result,
     config::{self, Config, Source},
     output::Format,
+    sources::files,
 };
+
+/// The table that piped data is, unless it is given another name.
+const PIPE: &str = "stdin";
 
 /// Read-only SQL over files and databases, with the same rows on every store.
 #[derive(Parser)]
@@ -28,7 +32,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a query (the default)
+    /// Run a query or, on a terminal with no -q, open a prompt (the default)
     Query(QueryArgs),
     /// Show where each part of a query runs, and what each source is sent
     Explain(ExplainArgs),
@@ -55,7 +59,9 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE.sql")]
         files: Vec<PathBuf>,
     },
-    /// Serve the HTTP API
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Serve the HTTP API and the playground
     Serve {
         /// [default: 127.0.0.1:7733]
         #[arg(long, value_name = "ADDRESS")]
@@ -72,6 +78,8 @@ pub struct QueryArgs {
     /// Have the sources only scan, and DuckDB do all else
     #[arg(long)]
     pub no_pushdown: bool,
+    #[command(flatten)]
+    pub preview: Preview,
     /// [default: table, or from the name given to -o]
     #[arg(long)]
     pub format: Option<Format>,
@@ -89,6 +97,8 @@ pub struct ExplainArgs {
     /// Have the sources only scan, and DuckDB do all else
     #[arg(long)]
     pub no_pushdown: bool,
+    #[command(flatten)]
+    pub preview: Preview,
     #[arg(long, default_value = "text")]
     pub format: ExplainFormat,
     /// Also run the query, and show the rows, bytes and time of each source
@@ -108,13 +118,20 @@ pub enum ExplainFormat {
 }
 
 #[derive(Args)]
+pub struct Preview {
+    /// Give at most this many rows, and judge a very large text file by its head [default: 1000]
+    #[arg(long = "preview", value_name = "ROWS", num_args = 0..=1, default_missing_value = "1000")]
+    pub rows: Option<u32>,
+}
+
+#[derive(Args)]
 pub struct Sql {
     /// The query [default: standard input]
     #[arg(short, long, value_name = "SQL", allow_hyphen_values = true)]
     query: Option<String>,
     /// A parameter's value; a list is a JSON array
     #[arg(short, long = "param", value_name = "NAME=VALUE", value_parser = pair)]
-    params: Vec<(String, String)>,
+    pub params: Vec<(String, String)>,
 }
 
 #[derive(Args)]
@@ -122,11 +139,14 @@ pub struct Sources {
     /// A configuration file
     #[arg(short, long, value_name = "isoql.toml")]
     config: Option<PathBuf>,
-    /// A file, folder or glob as a table; NAME defaults to the stem
+    /// A file, folder, glob or URL as a table, or - for a pipe; NAME defaults to the stem
     #[arg(short, long = "file", value_name = "[NAME=]PATH")]
     files: Vec<String>,
     #[command(flatten)]
     reading: config::File,
+    /// A type in place of the inferred one; may be repeated
+    #[arg(long = "column", value_name = "NAME=TYPE", value_parser = pair)]
+    columns: Vec<(String, String)>,
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -151,25 +171,86 @@ impl Sql {
     }
 }
 
+impl QueryArgs {
+    pub fn is_interactive(&self) -> bool {
+        self.sql.query.is_none() && self.output.is_none() && io::stdin().is_terminal()
+    }
+}
+
 impl Sources {
-    pub fn config(&self) -> Result<Config> {
+    /// A query that names `stdin` reads the pipe, with no need of `-f -`.
+    pub fn config(&self, sql: Option<&Sql>) -> Result<Config> {
         let mut config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
-        for written in &self.files {
-            let named = written
-                .split_once('=')
-                .filter(|(name, _)| !name.contains(std::path::is_separator) && !Path::new(written).exists());
-            let (name, path) = named.map_or_else(
-                || (default_name(Path::new(written)), written.as_str()),
-                |(name, path)| (name.to_owned(), path),
+        let columns = self
+            .columns
+            .iter()
+            .map(|(name, ty)| Ok((name.clone(), ty.parse()?)))
+            .collect::<Result<_, String>>();
+        let reading = config::File {
+            columns: columns.map_err(|why| Error::new(Code::BadRequest, why))?,
+            ..self.reading.clone()
+        };
+        let mut files: Vec<(String, &str)> = self.files.iter().map(|written| named(written)).collect();
+        let names_pipe = |sql: &String| {
+            Statement::parse(sql)
+                .tables()
+                .iter()
+                .any(|path| matches!(&path[..], [name] if name.matches(PIPE)))
+        };
+        let is_free = !config.sources.contains_key(PIPE) && !config.views.contains_key(PIPE);
+        if is_free
+            && files.iter().all(|(name, path)| name != PIPE && *path != "-")
+            && !io::stdin().is_terminal()
+        {
+            files.extend(
+                sql.and_then(|sql| sql.query.as_ref())
+                    .is_some_and(names_pipe)
+                    .then(|| (PIPE.to_owned(), "-")),
             );
-            config.add(name, Source::File(config::File { path: path.into(), ..self.reading.clone() }))?;
+        }
+        let readers = files.iter().filter(|(_, path)| *path == "-").count()
+            + usize::from(sql.is_some_and(|sql| sql.query.is_none()));
+        if readers > 1 {
+            return Err(Error::new(Code::BadRequest, "standard input can hold only one table, or the query")
+                .help("give the query with -q"));
+        }
+        for (name, path) in files {
+            config.add(name, Source::File(Box::new(reading.clone().at(path))))?;
         }
         Ok(config)
     }
 }
 
-/// A file's stem, or for a glob its folder's name.
-fn default_name(path: &Path) -> String {
-    let stems = path.ancestors().filter_map(|part| Some(part.file_stem()?.to_string_lossy().into_owned()));
-    stems.into_iter().find(|stem| !stem.contains(['*', '?'])).unwrap_or_else(|| "data".to_owned())
+/// The name and the path of `[NAME=]PATH`. A name defaults to a file's stem, or for a glob to its folder's name.
+fn named(written: &str) -> (String, &str) {
+    if let Some((name, path)) = written
+        .split_once('=')
+        .filter(|(name, _)| !name.contains(std::path::is_separator) && !Path::new(written).exists())
+    {
+        return (name.to_owned(), path);
+    }
+    let path = match written.split_once("://") {
+        _ if written == "-" => PIPE,
+        Some(("http" | "https", rest)) => {
+            rest.split(['?', '#']).next().and_then(|place| Some(place.split_once('/')?.1)).unwrap_or_default()
+        }
+        Some((_, rest)) => {
+            rest.rsplit_once('@').filter(|(user, _)| !user.contains('/')).map_or(rest, |(_, place)| place)
+        }
+        None => written,
+    };
+    let is_metadata = |part: &&str| {
+        part.ends_with(".metadata.json") || (*part == "metadata" && path.ends_with(".metadata.json"))
+    };
+    let mut stems = path
+        .rsplit(std::path::is_separator)
+        .filter(|part| !is_metadata(part))
+        .map(|part| files::stem(part).0);
+    (
+        stems
+            .find(|stem| !matches!(*stem, "" | "." | "..") && !stem.contains(['*', '?']))
+            .unwrap_or("data")
+            .to_owned(),
+        written,
+    )
 }

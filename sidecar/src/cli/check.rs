@@ -8,7 +8,7 @@ use std::{
 
 use isoql_planner::{Catalog, Code, Planner, Statement};
 
-use super::{Failure, Outcome, query::Destination, report};
+use super::{Failure, Outcome, destination::Destination, report};
 use crate::{Error, Result};
 
 fn read(path: &Path, code: Code) -> Result<String> {

@@ -13,7 +13,8 @@ use super::{
     Failure, Outcome,
     args::{ExplainArgs, ExplainFormat},
     check,
-    query::Destination,
+    destination::Destination,
+    progress::Progress,
     report,
 };
 use crate::{
@@ -22,7 +23,7 @@ use crate::{
 };
 
 #[derive(Serialize)]
-struct Report {
+pub struct Report {
     #[serde(flatten)]
     explanation: Explanation,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,39 +31,52 @@ struct Report {
 }
 
 pub async fn run(args: ExplainArgs) -> Outcome {
-    let (sql, pushdown) = (args.sql.text()?, !args.no_pushdown);
+    let (sql, params, pushdown) = (args.sql.text()?, args.sql.params()?, !args.no_pushdown);
     let report = match &args.catalog {
-        Some(path) => Report {
-            explanation: check::planner(path)?
-                .explain(&Statement::parse(&sql), Options { pushdown, limit: None }),
-            analysis: None,
-        },
-        None if args.analyze => {
-            let (engine, params) = (Engine::new(args.sources.config()?)?, args.sql.params()?);
-            let analyzed =
-                analyze(&engine, Query { params: Some(&params), pushdown, ..Query::new(&sql) }).await;
-            analyzed.map_err(|error| Failure { error, sql: sql.clone() })?
+        Some(path) => {
+            let explanation = check::planner(path)?
+                .explain(&Statement::parse(&sql), Options { pushdown, limit: args.preview.rows });
+            Report { explanation, analysis: None }
         }
-        None => Report {
-            explanation: Engine::new(args.sources.config()?)?.explain(&sql, pushdown).await,
-            analysis: None,
-        },
+        None => {
+            let engine = Engine::new(args.sources.config(Some(&args.sql))?)?;
+            let query =
+                Query { params: Some(&params), pushdown, rows: args.preview.rows, ..Query::new(&sql) };
+            Report::of(&engine, query, args.analyze)
+                .await
+                .map_err(|error| Failure { error, sql: sql.clone() })?
+        }
     };
     let validation = &report.explanation.validation;
-    report::print(&validation.diagnostics, &sql, None);
     let text = match args.format {
-        ExplainFormat::Json => serde_json::to_string_pretty(&report).map_err(Error::internal)? + "\n",
-        ExplainFormat::Text if validation.valid => describe(&report, &sql),
-        ExplainFormat::Text => String::new(),
+        ExplainFormat::Json => {
+            report::print(&validation.diagnostics, &sql, None);
+            serde_json::to_string_pretty(&report).map_err(Error::internal)? + "\n"
+        }
+        ExplainFormat::Text => report.text(&sql),
     };
     Destination::open(None)?.whole(&text)?;
     Ok(if validation.valid { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-async fn analyze(engine: &Engine, query: Query<'_>) -> Result<Report> {
-    let mut rows = engine.query(query).await?;
-    while rows.next().await?.is_some() {}
-    Ok(Report { explanation: rows.plan().explain(), analysis: Some(rows.analysis()) })
+impl Report {
+    pub async fn of(engine: &Engine, query: Query<'_>, analyzes: bool) -> Result<Self> {
+        let progress = Progress::start();
+        if !analyzes {
+            return Ok(Self { explanation: engine.explain(query.sql, query.pushdown).await, analysis: None });
+        }
+        let mut rows = engine.query(query).await?;
+        while let Some(batch) = rows.next().await? {
+            progress.count(batch.num_rows());
+        }
+        Ok(Self { explanation: rows.plan().explain(), analysis: Some(rows.analysis()) })
+    }
+
+    /// Prints the diagnostics, and gives the rest.
+    pub fn text(&self, sql: &str) -> String {
+        report::print(&self.explanation.validation.diagnostics, sql, None);
+        if self.explanation.validation.valid { describe(self, sql) } else { String::new() }
+    }
 }
 
 fn describe(Report { explanation, analysis }: &Report, sql: &str) -> String {
@@ -108,6 +122,16 @@ fn describe(Report { explanation, analysis }: &Report, sql: &str) -> String {
         if let (Some(rows), Some(bytes), Some(milliseconds)) = (work.rows, work.bytes, work.milliseconds) {
             let keys = work.keys.map(|keys| format!(", for {}", counted(keys, "key"))).unwrap_or_default();
             let _ = writeln!(text, "  {}, {bytes} bytes, {milliseconds:.1} ms{keys}", counted(rows, "row"));
+        }
+        if work.cached {
+            text.push_str("  from the columnar cache\n");
+        } else if let Some(bytes) = work.read {
+            let share = |counts: Option<[usize; 2]>, noun| {
+                counts.map(|[read, total]| format!(", {read} of {}", counted(total, noun)))
+            };
+            let shares =
+                [share(work.files, "file"), share(work.row_groups, "row group")].into_iter().flatten();
+            let _ = writeln!(text, "  read {bytes} bytes from storage{}", shares.collect::<String>());
         }
     }
     if let Some(local) = &explanation.local {

@@ -2,17 +2,20 @@
 
 mod args;
 mod check;
+mod destination;
 mod explain;
+mod progress;
 mod query;
+mod repl;
 mod report;
 mod verify;
 
 use std::{net::SocketAddr, process::ExitCode, sync::Arc};
 
 use args::{Cli, Command, Sources};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use destination::Destination;
 use isoql_planner::{Code, limits};
-use query::Destination;
 use secrecy::ExposeSecret;
 
 use crate::{Engine, Error, Result, config::Expanded, serve::Server};
@@ -34,6 +37,14 @@ type Outcome = Result<ExitCode, Failure>;
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let command = cli.command.unwrap_or(Command::Query(cli.query));
+    let is_repl = matches!(&command, Command::Query(args) if args.is_interactive());
+    // A reader's panic is reported as an error that names the fault in the file.
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().name() != Some(crate::parallel::THREAD) {
+            print_panic(panic);
+        }
+    }));
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .thread_stack_size(limits::STACK_BYTES)
@@ -44,7 +55,7 @@ pub fn main() -> ExitCode {
         let outcome = runtime.block_on(async {
             tokio::select! {
                 done = &mut work => done.unwrap_or_else(|panic| Err(Error::internal(panic).into())),
-                code = interrupted() => {
+                code = interrupted(is_repl) => {
                     // Dropping the work cancels its queries and removes its temporary files.
                     work.abort();
                     let _ = work.await;
@@ -62,28 +73,41 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Waits for Ctrl-C or a request to stop, and gives the exit code that each calls for.
-async fn interrupted() -> ExitCode {
+/// Waits for a request to stop, and gives the exit code that it calls for. In the REPL, Ctrl-C is not one.
+async fn interrupted(is_repl: bool) -> ExitCode {
+    let ctrl_c = async { while tokio::signal::ctrl_c().await.is_ok() && is_repl {} };
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        return tokio::select! {
-            _ = tokio::signal::ctrl_c() => ExitCode::from(130),
-            _ = terminate.recv() => ExitCode::from(143),
-        };
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        // Elsewhere a hang-up may be ignored on purpose, as `nohup` does.
+        let hang_up = async || signal(SignalKind::hangup()).ok()?.recv().await;
+        if let Ok(mut terminate) = signal(SignalKind::terminate()) {
+            return tokio::select! {
+                () = ctrl_c => ExitCode::from(130),
+                _ = terminate.recv() => ExitCode::from(143),
+                Some(()) = hang_up(), if is_repl => ExitCode::from(129),
+            };
+        }
     }
-    let _ = tokio::signal::ctrl_c().await;
+    ctrl_c.await;
     ExitCode::from(130)
 }
 
 async fn run(command: Command) -> Outcome {
     match command {
+        Command::Query(args) if args.is_interactive() => repl::run(args).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "isoql", &mut script);
+            Destination::open(None)?.whole(&String::from_utf8_lossy(&script))
+        }
         Command::Query(args) => query::run(args).await,
         Command::Explain(args) => explain::run(args).await,
         Command::Verify { sql, sources } => verify::run(&sql, &sources).await,
         Command::Check { catalog, files } => check::run(&catalog, &files),
         Command::Serve { listen, sources } => serve(listen, &sources).await,
         Command::Catalog { output, sources } => {
-            let (catalog, failures) = Engine::new(sources.config()?)?.catalog().await;
+            let (catalog, failures) = Engine::new(sources.config(None)?)?.catalog().await;
             if !failures.is_empty() {
                 return Err(Error::from(
                     failures.into_iter().flat_map(|failure| failure.diagnostics).collect::<Vec<_>>(),
@@ -96,7 +120,7 @@ async fn run(command: Command) -> Outcome {
     }
 }
 
-/// Closes the engine when serving stops, though connections may still hold it.
+/// Closes the engine when the command stops, though tasks may still hold it.
 struct Closing(Arc<Engine>);
 
 impl Drop for Closing {
@@ -106,10 +130,10 @@ impl Drop for Closing {
 }
 
 async fn serve(listen: Option<SocketAddr>, sources: &Sources) -> Outcome {
-    let mut config = sources.config()?;
+    let mut config = sources.config(None)?;
     let mut settings = std::mem::take(&mut config.server);
     settings.listen = listen.map(Expanded).or(settings.listen);
-    let engine = Arc::new(Engine::new(config)?);
+    let engine = Arc::new(Engine::new(config)?.with_cache());
     let _closing = Closing(engine.clone());
     let server = Server::bind(engine.clone(), settings).await?;
     let url = format!("http://{}", server.address()?);
@@ -117,7 +141,7 @@ async fn serve(listen: Option<SocketAddr>, sources: &Sources) -> Outcome {
     let link = token.map(|token| format!("token: {token}\nplayground: {url}/#token={token}\n"));
     Destination::open(None)?.whole(&format!("listening on {url}\n{}", link.unwrap_or_default()))?;
     tokio::spawn(async move {
-        for failure in engine.catalog().await.1 {
+        for failure in engine.survey().await.1 {
             eprintln!("warning: {failure}");
         }
     });

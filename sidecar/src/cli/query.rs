@@ -1,115 +1,83 @@
-//! `isoql query`, and where the commands write.
+//! `isoql query`.
 
-use std::{
-    io::{self, Write},
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{path::Path, process::ExitCode};
 
 use clap::ValueEnum;
 use isoql_planner::Code;
-use tempfile::NamedTempFile;
 
-use super::{Failure, Outcome, args::QueryArgs, report};
-use crate::{Engine, Error, Query, Result, Rows, output::Format};
+use super::{Failure, Outcome, args::QueryArgs, destination::Destination, progress::Progress, report};
+use crate::{
+    Engine, Error, Query, Result,
+    output::{Encoder, Format, Table},
+};
 
-pub enum Destination {
-    /// Standard output, a device or a pipe.
-    Stream(Box<dyn Write + Send>),
-    /// A file that takes its real name only once it is whole.
-    File(NamedTempFile, PathBuf),
-}
-
-fn unwritable(path: &Path, cause: io::Error) -> Error {
-    Error::internal(format!("cannot write {}: {cause}", path.display()))
-}
-
-impl Destination {
-    pub fn open(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else { return Ok(Self::Stream(Box::new(io::stdout()))) };
-        let existing = path.metadata().ok();
-        if existing.as_ref().is_some_and(|facts| !facts.is_file()) {
-            return Ok(Self::Stream(Box::new(
-                std::fs::File::create(path).map_err(|error| unwritable(path, error))?,
-            )));
-        }
-        let path = path
-            .canonicalize()
-            .or_else(|_| std::path::absolute(path))
-            .map_err(|error| unwritable(path, error))?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(
-            existing.map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |facts| facts.permissions()),
-        );
-        let file = builder
-            .prefix(".isoql-")
-            .tempfile_in(path.parent().unwrap_or(&path))
-            .map_err(|error| unwritable(&path, error.kind().into()))?;
-        Ok(Self::File(file, path))
-    }
-
-    /// False when the reader of a pipe has gone, which is no fault.
-    fn write(&mut self, bytes: &[u8]) -> Result<bool> {
-        match self {
-            Self::File(file, path) => {
-                file.write_all(bytes).map(|()| true).map_err(|error| unwritable(path, error))
-            }
-            Self::Stream(out) => match out.write_all(bytes).and_then(|()| out.flush()) {
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-                written => written.map(|()| true).map_err(|error| unwritable(Path::new("the output"), error)),
-            },
-        }
-    }
-
-    fn finish(self) -> Result<()> {
-        let Self::File(file, path) = self else { return Ok(()) };
-        file.persist(&path).map(drop).map_err(|failure| unwritable(&path, failure.error))
-    }
-
-    pub fn whole(mut self, text: &str) -> Outcome {
-        self.write(text.as_bytes())?;
-        self.finish()?;
-        Ok(ExitCode::SUCCESS)
-    }
-}
-
-pub async fn run(args: QueryArgs) -> Outcome {
-    let format = match (args.format, args.output.as_deref().and_then(Path::extension)) {
-        (Some(format), _) => format,
-        (None, None) => Format::Table,
+pub fn format_of(args: &QueryArgs) -> Result<Format> {
+    match (args.format, args.output.as_deref().and_then(Path::extension)) {
+        (Some(format), _) => Ok(format),
+        (None, None) => Ok(Format::Table),
         (None, Some(ending)) => Format::from_str(
             &ending.to_string_lossy().replace("ndjson", "jsonl").replace("txt", "table"),
             true,
         )
         .map_err(|_| {
             Error::new(Code::BadRequest, "the output's name does not tell its format")
-                .help("give --format table, csv, json, jsonl or arrow")
-        })?,
-    };
-    let engine = Engine::new(args.sources.config()?)?;
-    let (sql, params) = (args.sql.text()?, args.sql.params()?);
-    let destination = Destination::open(args.output.as_deref())?;
-    let written = async {
-        let rows = engine
-            .query(Query { params: Some(&params), pushdown: !args.no_pushdown, ..Query::new(&sql) })
-            .await?;
-        report::print(&rows.plan().validation.diagnostics, &sql, None);
-        write(rows, format, destination).await
-    };
-    written.await.map(|()| ExitCode::SUCCESS).map_err(|error| Failure { error, sql })
+                .help("give --format table, csv, json, jsonl, arrow, parquet or xlsx")
+        }),
+    }
 }
 
-async fn write(mut rows: Rows, format: Format, mut destination: Destination) -> Result<()> {
+pub async fn run(args: QueryArgs) -> Outcome {
+    let (format, engine) = (format_of(&args)?, Engine::new(args.sources.config(Some(&args.sql))?)?);
+    let (sql, params) = (args.sql.text()?, args.sql.params()?);
+    let destination = Destination::open(args.output.as_deref())?;
+    let query = Query {
+        params: Some(&params),
+        pushdown: !args.no_pushdown,
+        rows: args.preview.rows,
+        ..Query::new(&sql)
+    };
+    let written = write(&engine, query, format, destination).await;
+    written.map(|()| ExitCode::SUCCESS).map_err(|error| Failure { error, sql })
+}
+
+pub async fn write(
+    engine: &Engine,
+    query: Query<'_>,
+    format: Format,
+    mut destination: Destination,
+) -> Result<()> {
+    let is_terminal = matches!(destination, Destination::Terminal);
+    if is_terminal && format.is_binary() {
+        return Err(Error::new(Code::BadRequest, "this format is not text, and would garble the terminal")
+            .help("write it to a file with -o"));
+    }
+    let progress = Progress::start();
+    let mut rows = engine.query(query).await?;
+    progress.aside(|| report::print(&rows.plan().validation.diagnostics, query.sql, None));
     let mut out = Vec::new();
-    let mut encoder = format.begin(rows.columns(), &mut out)?;
+    let mut encoder: Box<dyn Encoder> = match terminal_size::terminal_size() {
+        Some((width, _)) if is_terminal && format == Format::Table => {
+            Box::new(Table::new(rows.columns(), Some(width.0.into())))
+        }
+        _ => format.begin(rows.columns(), &mut out)?,
+    };
     while let Some(batch) = rows.next().await.inspect_err(|_| _ = destination.write(encoder.broken_end()))? {
         encoder.batch(&batch, &mut out)?;
+        progress.count(batch.num_rows());
+        // Rows on the screen show progress themselves, and so may the reader of a pipe.
+        if !out.is_empty() && !matches!(destination, Destination::File(..)) {
+            progress.stop();
+        }
         if !destination.write(&std::mem::take(&mut out))? {
             return Ok(());
         }
     }
-    encoder.end(rows.truncated(), &mut out)?;
+    let caveats = rows.caveats();
+    encoder.end(caveats, &mut out)?;
+    progress.stop();
     destination.write(&out)?;
+    if caveats.truncated && !matches!(format, Format::Table | Format::Json) {
+        eprintln!("warning: the preview is truncated: the result has more rows");
+    }
     destination.finish()
 }

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::{
     Failure, Outcome,
     args::{Sources, Sql},
-    query::Destination,
+    destination::Destination,
 };
 use crate::{
     Engine, Error, Query, Result,
@@ -53,7 +53,7 @@ async fn compare(engine: &Engine, query: Query<'_>) -> Result<(u64, BTreeMap<Str
 }
 
 pub(super) async fn run(args: &Sql, sources: &Sources) -> Outcome {
-    let (engine, sql, params) = (Engine::new(sources.config()?)?, args.text()?, args.params()?);
+    let (engine, sql, params) = (Engine::new(sources.config(Some(args))?)?, args.text()?, args.params()?);
     let compared = compare(&engine, Query { params: Some(&params), ..Query::new(&sql) }).await;
     let (total, surplus) = compared.map_err(|error| Failure { error, sql })?;
     if surplus.is_empty() {

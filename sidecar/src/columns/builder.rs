@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use arrow::{
     array::{
-        ArrayRef, BinaryBuilder, BooleanBuilder, Decimal128Builder, Float32Builder, Float64Builder,
+        ArrayRef, AsArray, BinaryBuilder, BooleanBuilder, Decimal128Builder, Float32Builder, Float64Builder,
         Int8Builder, Int16Builder, Int32Builder, Int64Builder, IntervalMonthDayNanoBuilder, ListArray,
-        NullBufferBuilder, RecordBatch, RecordBatchOptions, StringBuilder, StructArray, make_array,
+        MapArray, NullBufferBuilder, RecordBatch, RecordBatchOptions, StringBuilder, StructArray, make_array,
     },
     buffer::OffsetBuffer,
-    datatypes::{Field, Fields, IntervalMonthDayNano, Schema, SchemaRef},
+    datatypes::{DataType, Field, Fields, IntervalMonthDayNano, Schema, SchemaRef},
     error::ArrowError,
 };
 use isoql_planner::{Type, Value};
@@ -18,7 +18,7 @@ use super::{arrow_type, element_field, struct_fields};
 use crate::{Error, Result};
 
 /// DuckDB takes this many rows at a time.
-const BATCH_ROWS: usize = 2048;
+pub const BATCH_ROWS: usize = 2048;
 const BATCH_BYTES: usize = 8 << 20;
 
 pub struct ColumnBuilder {
@@ -44,7 +44,7 @@ enum Values {
 }
 
 impl ColumnBuilder {
-    fn new(ty: &Type) -> Self {
+    pub fn new(ty: &Type) -> Self {
         let values = match ty {
             Type::Boolean => Values::Boolean(BooleanBuilder::with_capacity(0)),
             Type::Int8 => Values::I8(Int8Builder::with_capacity(0)),
@@ -65,9 +65,11 @@ impl ColumnBuilder {
                 fields.iter().map(|field| Self::new(&field.ty)).collect(),
                 NullBufferBuilder::new(0),
             ),
-            Type::Text | Type::Json | Type::Null | Type::Map(..) => {
-                Values::Text(StringBuilder::with_capacity(0, 0))
+            Type::Map(key, value) => {
+                let part = |name: &str, ty: &Type| isoql_planner::Field { name: name.into(), ty: ty.clone() };
+                Self::new(&Type::list(Type::Struct([part("key", key), part("value", value)].into()))).values
             }
+            Type::Text | Type::Json | Type::Null => Values::Text(StringBuilder::with_capacity(0, 0)),
         };
         Self { ty: ty.clone(), values }
     }
@@ -97,6 +99,7 @@ impl ColumnBuilder {
     }
 
     /// Like the methods below, gives `None` for a value that the column cannot hold.
+    #[inline]
     pub fn push(&mut self, value: &Value) -> Option<()> {
         match (&mut self.values, value) {
             (_, Value::Null) => self.push_null(),
@@ -148,7 +151,14 @@ impl ColumnBuilder {
         Some(())
     }
 
-    /// Starts a list, and gives the builder for its `length` elements.
+    #[inline]
+    pub fn push_text(&mut self, text: &str) -> Option<()> {
+        let Values::Text(values) = &mut self.values else { return None };
+        values.append_value(text);
+        Some(())
+    }
+
+    /// Starts a list or a map, and gives the builder for its `length` elements.
     pub fn push_list(&mut self, length: usize) -> Option<&mut ColumnBuilder> {
         let Values::List(elements, lengths, present) = &mut self.values else { return None };
         lengths.push(length);
@@ -176,7 +186,7 @@ impl ColumnBuilder {
         }
     }
 
-    fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
+    pub fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
         let ty = arrow_type(&self.ty);
         let retyped =
             |array: ArrayRef| Ok(make_array(array.to_data().into_builder().data_type(ty.clone()).build()?));
@@ -192,6 +202,17 @@ impl ColumnBuilder {
             (Values::Text(values), _) => Arc::new(values.finish()),
             (Values::Binary(values), _) => Arc::new(values.finish()),
             (Values::Interval(values), _) => Arc::new(values.finish()),
+            (Values::List(entries, lengths, present), _) if let DataType::Map(field, _) = &ty => {
+                let pair = if let DataType::Struct(pair) = field.data_type() {
+                    pair.clone()
+                } else {
+                    Fields::empty()
+                };
+                let entries =
+                    StructArray::try_new(pair, entries.finish()?.as_struct().columns().to_vec(), None)?;
+                let offsets = OffsetBuffer::from_lengths(lengths.drain(..));
+                Arc::new(MapArray::try_new(field.clone(), offsets, entries, present.finish(), false)?)
+            }
             (Values::List(elements, lengths, present), _) => {
                 let offsets = OffsetBuffer::from_lengths(lengths.drain(..));
                 Arc::new(ListArray::try_new(
@@ -212,6 +233,15 @@ impl ColumnBuilder {
             }
         })
     }
+}
+
+/// A column that has one value in every row.
+pub fn repeated(value: &Value, ty: &Type, rows: usize) -> Result<ArrayRef> {
+    let mut builder = ColumnBuilder::new(ty);
+    (0..rows)
+        .try_for_each(|_| builder.push(value))
+        .ok_or_else(|| Error::internal(format!("a constant is not a {ty}")))?;
+    builder.finish().map_err(Error::internal)
 }
 
 pub struct BatchBuilder {

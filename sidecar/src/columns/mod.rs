@@ -9,7 +9,7 @@ use std::{
 };
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, IntervalUnit, Schema, SchemaRef, TimeUnit};
-pub use builder::{BatchBuilder, ColumnBuilder};
+pub use builder::{BATCH_ROWS, BatchBuilder, ColumnBuilder, repeated};
 pub use cells::value_at;
 use isoql_planner::{Type, protocol::ResultColumn};
 
@@ -54,6 +54,19 @@ pub fn result_schema(columns: &[ResultColumn]) -> SchemaRef {
     Arc::new(Schema::new(fields.collect::<Fields>()))
 }
 
+/// A two's complement number of up to 16 bytes, as Parquet and Iceberg store a decimal's digits.
+pub fn big_endian(bytes: &[u8]) -> Option<i128> {
+    let sign = i128::from(*bytes.first()? as i8 >> 7);
+    (bytes.len() <= 16).then(|| bytes.iter().fold(sign, |number, byte| number << 8 | i128::from(*byte)))
+}
+
+pub fn uuid_text(bytes: &[u8]) -> String {
+    let piece = |(at, byte): (usize, &u8)| {
+        format!("{}{byte:02x}", if matches!(at, 4 | 6 | 8 | 10) { "-" } else { "" })
+    };
+    bytes.iter().enumerate().map(piece).collect()
+}
+
 /// Gives each repeat of a name a suffix that no other name has: `note`, `note_1`.
 pub fn distinct_names(mut names: Vec<String>) -> Vec<String> {
     let mut taken: HashSet<String> = names.iter().cloned().collect();
@@ -71,4 +84,8 @@ pub fn distinct_names(mut names: Vec<String>) -> Vec<String> {
         };
     }
     names
+}
+
+pub fn holds_interval(ty: &Type) -> bool {
+    ty.map_scalars(&|scalar| if *scalar == Type::Interval { Type::Null } else { scalar.clone() }) != *ty
 }

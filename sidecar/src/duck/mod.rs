@@ -14,18 +14,20 @@ use tokio::sync::mpsc;
 
 use crate::{
     Error, Result,
+    scratch::Scratch,
     sources::{self, Batches},
 };
 
 pub struct Duck {
-    /// The files, and the folders, that it may read.
-    reach: [Vec<String>; 2],
+    /// The files and folders that it may read, besides the private one.
+    reach: Vec<String>,
+    scratch: Arc<Scratch>,
     /// Opened on first use, since a query that one database runs whole needs no DuckDB.
-    instance: Mutex<Option<(Connection, tempfile::TempDir)>>,
+    instance: Mutex<Option<Connection>>,
 }
 
 /// DuckDB's message, without its class and without the generated SQL that it quotes.
-pub fn cause(error: &duckdb::Error) -> String {
+fn cause(error: &duckdb::Error) -> String {
     let message = error.to_string();
     let first = message.split("\n\n").next().unwrap_or_default();
     let first = first.split(" when casting from source column").next().unwrap_or_default();
@@ -33,47 +35,46 @@ pub fn cause(error: &duckdb::Error) -> String {
 }
 
 impl Duck {
-    pub fn new<'a>(reach: impl Iterator<Item = (&'a std::path::Path, bool)>) -> Self {
-        let mut listed = [Vec::new(), Vec::new()];
-        for (path, is_file) in reach {
-            listed[usize::from(!is_file)].push(Dialect::DuckDb.string(&path.to_string_lossy()));
+    pub fn new<'a>(reach: impl Iterator<Item = &'a str>, scratch: Arc<Scratch>) -> Self {
+        Self {
+            reach: reach.map(|path| Dialect::DuckDb.string(path)).collect(),
+            scratch,
+            instance: Mutex::new(None),
         }
-        Self { reach: listed, instance: Mutex::new(None) }
     }
 
-    fn open(&self, spill: &std::path::Path) -> duckdb::Result<Connection> {
+    fn open(&self, private: &std::path::Path) -> duckdb::Result<Connection> {
         let config = duckdb::Config::default()
             .enable_autoload_extension(false)?
             .with("allow_community_extensions", "false")?
             .with("allow_persistent_secrets", "false")?
             // One query's internal error must not fail every later query.
             .with("disable_database_invalidation", "true")?
-            .with("temp_directory", spill.to_string_lossy())?;
+            .with("temp_directory", private.join("spill").to_string_lossy())?;
         let connection = Connection::open_in_memory_with_flags(config)?;
         connection.register_table_function::<scan::Scan>(scan::FUNCTION)?;
-        let [files, folders] = self.reach.each_ref().map(|paths| paths.join(", "));
+        // A path may be a file now and a folder later.
+        let paths =
+            [&self.reach[..], &[Dialect::DuckDb.string(&private.to_string_lossy())]].concat().join(", ");
         // The planner has its own limit on depth. The file cache would hold all that a scan reads.
         // A window rewritten as a self-join would read a stream twice.
         connection.execute_batch(&format!(
             "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET GLOBAL max_expression_depth = 100000;
              SET GLOBAL enable_external_file_cache = false; SET GLOBAL enable_geoparquet_conversion = false;
              SET GLOBAL disabled_optimizers = 'window_self_join';
-             SET allowed_paths = [{files}]; SET allowed_directories = [{folders}];
+             SET allowed_paths = [{paths}]; SET allowed_directories = [{paths}];
              SET enable_external_access = false; SET lock_configuration = true"
         ))?;
         Ok(connection)
     }
 
-    pub fn connect(&self) -> Result<Connection> {
+    fn connect(&self) -> Result<Connection> {
         let mut instance = self.instance.lock();
-        let (connection, _) = match &mut *instance {
+        let connection = match &mut *instance {
             Some(open) => open,
             None => {
-                let mut private = tempfile::Builder::new();
-                #[cfg(unix)]
-                private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-                let spill = private.prefix("isoql-").tempdir().map_err(Error::internal)?;
-                instance.insert((self.open(spill.path()).map_err(Error::internal)?, spill))
+                let private = self.scratch.folder().map_err(Error::internal)?;
+                instance.insert(self.open(&private).map_err(Error::internal)?)
             }
         };
         connection.try_clone().map_err(Error::internal)
@@ -106,7 +107,6 @@ impl Duck {
         sources::receive(receiver).inspect(move |_| _ = &stop_on_drop).boxed()
     }
 
-    /// Closes the instance, which removes whatever it spilled.
     pub fn close(&self) {
         self.instance.lock().take();
     }

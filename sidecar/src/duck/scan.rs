@@ -108,6 +108,7 @@ fn logical_type(ty: &Type) -> Result<LogicalTypeHandle, Failure> {
             text
         }
         Type::List(element) => LogicalTypeHandle::list(&logical_type(element)?),
+        Type::Map(key, value) => LogicalTypeHandle::map(&logical_type(key)?, &logical_type(value)?),
         Type::Struct(fields) => {
             let fields = fields.iter().map(|field| Ok((field.name.as_str(), logical_type(&field.ty)?)));
             LogicalTypeHandle::struct_type(&fields.collect::<Result<Vec<_>, Failure>>()?)
@@ -135,6 +136,9 @@ unsafe fn restore_null_intervals(array: &dyn Array, vector: ffi::duckdb_vector) 
                 array.as_list::<i32>().values(),
                 ffi::duckdb_list_vector_get_child(vector),
             ),
+            DataType::Map(..) => {
+                restore_null_intervals(array.as_map().entries(), ffi::duckdb_list_vector_get_child(vector))
+            }
             DataType::Struct(_) => {
                 for (at, field) in array.as_struct().columns().iter().enumerate() {
                     restore_null_intervals(field, ffi::duckdb_struct_vector_get_child(vector, at as u64));

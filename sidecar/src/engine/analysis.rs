@@ -6,6 +6,8 @@ use arrow::array::RecordBatch;
 use parking_lot::Mutex;
 use serde::Serialize;
 
+use crate::sources::files::Tally;
+
 #[derive(Debug, Serialize)]
 pub struct Analysis {
     /// One for each request of the plan.
@@ -14,8 +16,8 @@ pub struct Analysis {
     pub milliseconds: f64,
 }
 
-/// The counts are absent for Parquet, which DuckDB reads itself.
-#[derive(Debug, Clone, Serialize)]
+/// The rows, bytes and time are absent for a file that DuckDB reads itself.
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct SourceWork {
     pub source: String,
     pub rows: Option<u64>,
@@ -25,25 +27,30 @@ pub struct SourceWork {
     pub milliseconds: Option<f64>,
     /// How many join keys it was sent.
     pub keys: Option<usize>,
+    /// Of a file source, the bytes fetched from its storage.
+    pub read: Option<u64>,
+    /// How many were read, and how many there are.
+    pub files: Option<[usize; 2]>,
+    pub row_groups: Option<[usize; 2]>,
+    /// Whether the rows came from the columnar cache.
+    pub cached: bool,
 }
 
 #[derive(Clone)]
-pub(super) struct Meter(Arc<Mutex<SourceWork>>);
+pub(super) struct Meter {
+    work: Arc<Mutex<SourceWork>>,
+    pub tally: Arc<Mutex<Tally>>,
+}
 
 impl Meter {
     pub fn new(source: &str) -> Self {
-        Self(Arc::new(Mutex::new(SourceWork {
-            source: source.to_owned(),
-            rows: None,
-            bytes: None,
-            milliseconds: None,
-            keys: None,
-        })))
+        let work = SourceWork { source: source.to_owned(), ..SourceWork::default() };
+        Self { work: Arc::new(Mutex::new(work)), tally: Arc::default() }
     }
 
     /// Starts the clock, and returns what counts each batch.
     pub fn start(&self, keys: Option<usize>) -> impl Fn(&crate::Result<RecordBatch>) + Send + use<> {
-        let (work, started) = (self.0.clone(), Instant::now());
+        let (work, started) = (self.work.clone(), Instant::now());
         let mut start = work.lock();
         (start.rows, start.bytes, start.milliseconds, start.keys) = (Some(0), Some(0), Some(0.0), keys);
         drop(start);
@@ -61,6 +68,8 @@ impl Meter {
     }
 
     pub fn read(&self) -> SourceWork {
-        self.0.lock().clone()
+        let Tally { ref fetched, files, row_groups, cached } = *self.tally.lock();
+        let read = (files.is_some() || cached).then(|| fetched.load(std::sync::atomic::Ordering::Relaxed));
+        SourceWork { read, files, row_groups, cached, ..self.work.lock().clone() }
     }
 }

@@ -10,12 +10,12 @@ use std::{
 
 use isoql_planner::{Catalog, Planner, catalog};
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use super::Engine;
 use crate::{
     Error, Result,
-    duck::Duck,
-    sources::{Description, Source},
+    sources::{Description, Source, files::Need},
 };
 
 type Described = Arc<Result<Description>>;
@@ -34,7 +34,7 @@ pub(super) struct Slot {
 /// The sources' descriptions at one moment, and a planner over them.
 pub(super) struct Snapshot {
     described: Vec<Option<Described>>,
-    pub planner: Planner,
+    pub planner: Arc<Planner>,
 }
 
 impl Snapshot {
@@ -49,6 +49,11 @@ impl Snapshot {
     pub fn failures<'a>(&'a self, sources: &'a [usize]) -> impl Iterator<Item = &'a Error> {
         sources.iter().filter_map(|source| self.described[*source].as_deref()?.as_ref().err())
     }
+
+    /// The tables of a source that could not be described, by name.
+    pub fn broken_tables(&self, source: usize) -> &[(String, Error)] {
+        self.description(source).map_or(&[], |description| &description.failures)
+    }
 }
 
 impl Slot {
@@ -62,46 +67,16 @@ impl Slot {
         }
     }
 
-    /// A file is checked each time, and a database's tables by each scan, or here when `again`.
-    fn is_current(&self, again: bool) -> bool {
-        let described = self.described.lock().clone();
-        match (&self.source, described.as_deref()) {
-            (Source::File(file), Some(Ok(Description { layout: Some(layout), .. }))) => {
-                file.files().is_ok_and(|files| files == layout.files)
-            }
-            // A dead database is tried again only for a query that cannot do without it.
-            (Source::Database(_), Some(_)) => !again && !self.stale.load(Ordering::Relaxed),
-            _ => false,
-        }
-    }
-
-    async fn refresh(&self, again: bool, duck: &Arc<Duck>) {
-        if self.is_current(again) {
-            return;
-        }
-        let asked = Instant::now();
-        let mut began = self.describing.lock().await;
-        // Whoever held the lock may have done the work.
-        if began.is_some_and(|began| began > asked) || self.is_current(again) {
-            return;
-        }
-        let started = Instant::now();
-        let described = match &self.source {
-            Source::Database(database) => database.describe().await,
-            Source::File(file) => {
-                let (file, duck) = (file.clone(), duck.clone());
-                tokio::task::spawn_blocking(move || file.describe(file.files()?, &duck))
-                    .await
-                    .unwrap_or_else(|error| Err(Error::internal(error)))
-            }
-        };
-        *began = Some(started);
-        self.stale.store(false, Ordering::Relaxed);
+    /// Keeping the old description, when nothing differs, keeps the plans made from it.
+    fn update(&self, describe: impl FnOnce() -> Result<Description>) {
         let mut current = self.described.lock();
-        // Keeping the old one, when nothing differs, keeps the plans made from it.
+        let described = describe();
         let is_same = match (current.as_deref(), &described) {
             (Some(Ok(old)), Ok(new)) => {
-                new.layout.is_none() && old.tables == new.tables && old.facts == new.facts
+                new.failures.is_empty()
+                    && old.failures.is_empty()
+                    && old.facts == new.facts
+                    && old.tables == new.tables
             }
             _ => false,
         };
@@ -109,15 +84,44 @@ impl Slot {
             *current = Some(Arc::new(described));
         }
     }
+
+    /// Files are checked each time, and a database's tables by each scan, or here when `again`.
+    async fn refresh(&self, need: &Need, again: bool) {
+        match &self.source {
+            Source::File(files) => {
+                let (source, need, cancelled) = (files.clone(), need.clone(), CancellationToken::new());
+                let _stop_on_drop = cancelled.clone().drop_guard();
+                let listed = tokio::task::spawn_blocking(move || source.refresh(&need, &cancelled)).await;
+                self.update(|| listed.map_err(Error::internal).flatten().and_then(|()| files.description()));
+            }
+            Source::Database(database) => {
+                // A dead database is tried again only for a query that cannot do without it.
+                let is_current =
+                    || !again && self.described.lock().is_some() && !self.stale.load(Ordering::Relaxed);
+                if is_current() {
+                    return;
+                }
+                let asked = Instant::now();
+                let mut began = self.describing.lock().await;
+                // Whoever held the lock may have done the work.
+                if began.is_some_and(|began| began > asked) || is_current() {
+                    return;
+                }
+                let started = Instant::now();
+                let described = database.describe().await;
+                *began = Some(started);
+                self.stale.store(false, Ordering::Relaxed);
+                self.update(|| described);
+            }
+        }
+    }
 }
 
 impl Engine {
     /// Brings some sources up to date, and gives the catalog as it then stands.
-    pub(super) async fn refresh(&self, sources: &[usize], again: bool) -> Arc<Snapshot> {
-        futures::future::join_all(
-            sources.iter().map(|source| self.slots[*source].refresh(again, &self.duck)),
-        )
-        .await;
+    pub(super) async fn refresh(&self, sources: &[usize], need: &Need, again: bool) -> Arc<Snapshot> {
+        futures::future::join_all(sources.iter().map(|source| self.slots[*source].refresh(need, again)))
+            .await;
         let mut snapshot = self.snapshot.lock();
         let described: Vec<_> = self.slots.iter().map(|slot| slot.described.lock().clone()).collect();
         let address = |described: &Option<Described>| described.as_ref().map(Arc::as_ptr);
@@ -145,6 +149,6 @@ impl Engine {
         };
         let catalog =
             Catalog::new(self.slots.iter().zip(&described).map(source).collect(), self.views.clone());
-        Snapshot { described, planner: Planner::new(catalog) }
+        Snapshot { described, planner: Planner::new(catalog).into() }
     }
 }

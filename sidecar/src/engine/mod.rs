@@ -2,6 +2,7 @@
 
 mod analysis;
 mod catalog;
+mod files;
 mod keys;
 mod params;
 mod rows;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 pub use analysis::Analysis;
 use catalog::{Slot, Snapshot};
 use isoql_planner::{
-    Catalog, Code, Options, Plan,
+    Catalog, Code, Dialect, Options, Plan, Planner,
     catalog::View,
     protocol::{Explanation, Validation},
 };
@@ -21,7 +22,14 @@ use parking_lot::Mutex;
 pub use rows::Rows;
 use serde_json::value::RawValue;
 
-use crate::{Error, Result, config::Config, duck::Duck, error::Recovery, sources::Source};
+use crate::{
+    Error, Result,
+    config::Config,
+    duck::Duck,
+    error::Recovery,
+    scratch::{self, Scratch},
+    sources::{Source, files::Need},
+};
 
 /// A changed table and a widened decimal each take one more attempt.
 const MOST_ATTEMPTS: usize = 4;
@@ -33,6 +41,8 @@ pub struct Engine {
     snapshot: Mutex<Option<Arc<Snapshot>>>,
     statements: statements::Cache,
     duck: Arc<Duck>,
+    scratch: Arc<Scratch>,
+    caches: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -62,16 +72,18 @@ impl Engine {
                 format!("a view and a source are both named {name}"),
             ));
         }
-        let slots =
-            config.sources.into_iter().map(|(name, source)| Ok(Slot::new(Source::new(&name, source)?, name)));
-        let slots: Vec<Slot> = slots.collect::<Result<_>>()?;
+        let scratch = Arc::new(Scratch::new(config.cache.megabytes.unwrap_or(scratch::DEFAULT_MEGABYTES)));
+        let slot = |(name, source): (String, _)| Ok(Slot::new(Source::new(&name, source, &scratch)?, name));
+        let slots: Vec<Slot> = config.sources.into_iter().map(slot).collect::<Result<_>>()?;
         let files = slots
             .iter()
-            .filter_map(|slot| if let Source::File(file) = &slot.source { Some(file.reach()) } else { None });
+            .filter_map(|slot| if let Source::File(files) = &slot.source { files.reach() } else { None });
         let views =
             config.views.into_iter().map(|(name, sql)| View { name, sql, columns: Vec::new() }).collect();
         Ok(Self {
-            duck: Arc::new(Duck::new(files)),
+            duck: Arc::new(Duck::new(files, scratch.clone())),
+            scratch,
+            caches: false,
             slots,
             views,
             snapshot: Mutex::new(None),
@@ -79,21 +91,43 @@ impl Engine {
         })
     }
 
+    /// Keeps text files' columns for later queries, which only an engine that runs several gains from.
+    pub fn with_cache(mut self) -> Self {
+        self.caches = true;
+        self
+    }
+
     /// Describes every source afresh. One that cannot be is marked `unavailable`, and its error is listed.
     pub async fn catalog(&self) -> (Catalog, Vec<Error>) {
+        let (planner, failures) = self.describe_all(false).await;
+        (planner.catalog().clone(), failures)
+    }
+
+    /// Like `catalog`, but reads only the head of a very large text file.
+    pub async fn survey(&self) -> (Arc<Planner>, Vec<Error>) {
+        self.describe_all(true).await
+    }
+
+    async fn describe_all(&self, accepts_sample: bool) -> (Arc<Planner>, Vec<Error>) {
         let all: Vec<usize> = (0..self.slots.len()).collect();
-        let snapshot = self.refresh(&all, true).await;
-        (snapshot.planner.catalog().clone(), snapshot.failures(&all).cloned().collect())
+        let snapshot = self.refresh(&all, &Need { tables: None, accepts_sample }, true).await;
+        let tables = all.iter().flat_map(|source| snapshot.broken_tables(*source)).map(|(_, error)| error);
+        (snapshot.planner.clone(), snapshot.failures(&all).chain(tables).cloned().collect())
+    }
+
+    /// A planner over what is known so far, without asking any source.
+    pub fn known(&self) -> Option<Arc<Planner>> {
+        self.snapshot.lock().as_ref().map(|snapshot| snapshot.planner.clone())
     }
 
     pub async fn validate(&self, sql: &str) -> Validation {
-        self.plan(sql, Options::default())
+        self.plan(sql, Options::default(), false)
             .await
             .map_or_else(|refusal| refusal, |(plan, _)| plan.validation.clone())
     }
 
     pub async fn explain(&self, sql: &str, pushdown: bool) -> Explanation {
-        match self.plan(sql, Options { pushdown, limit: None }).await {
+        match self.plan(sql, Options { pushdown, limit: None }, false).await {
             Ok((plan, _)) => plan.explain(),
             Err(validation) => Explanation { validation, ..Explanation::default() },
         }
@@ -101,14 +135,16 @@ impl Engine {
 
     /// Starts a query and waits for its first rows, so that an early failure is an ordinary error.
     pub async fn query(&self, query: Query<'_>) -> Result<Rows> {
-        let mut pushdown = query.pushdown;
+        let (mut pushdown, mut accepts_sample) =
+            (query.pushdown, query.rows.is_some() && query.fingerprint.is_none());
         for attempt in 1.. {
-            let error = match self.attempt(query, pushdown).await {
+            let error = match self.attempt(query, pushdown, accepts_sample).await {
                 Ok(rows) => return Ok(rows),
                 Err(error) => error,
             };
             match error.recovery {
                 Recovery::WithoutPushdown if pushdown => pushdown = false,
+                Recovery::WithoutSample if accepts_sample => accepts_sample = false,
                 Recovery::Replan if attempt < MOST_ATTEMPTS => {}
                 _ => return Err(error),
             }
@@ -116,10 +152,10 @@ impl Engine {
         unreachable!("the loop returns within its attempts")
     }
 
-    async fn attempt(&self, query: Query<'_>, pushdown: bool) -> Result<Rows> {
+    async fn attempt(&self, query: Query<'_>, pushdown: bool, accepts_sample: bool) -> Result<Rows> {
         if let Some(expected) = query.fingerprint {
             let (shown, _) =
-                self.runnable(query.sql, Options { pushdown: query.pushdown, limit: None }).await?;
+                self.runnable(query.sql, Options { pushdown: query.pushdown, limit: None }, false).await?;
             if shown.fingerprint() != expected {
                 let message = "the plan is not the one with this fingerprint: the catalog has changed";
                 return Err(Error::new(Code::PlanChanged, message)
@@ -128,17 +164,40 @@ impl Engine {
         }
         // One row past the limit shows whether there are more.
         let limit = query.rows.map(|rows| rows.saturating_add(1));
-        let (plan, snapshot) = self.runnable(query.sql, Options { pushdown, limit }).await?;
+        let (plan, snapshot) = self.runnable(query.sql, Options { pushdown, limit }, accepts_sample).await?;
         let values = params::bind(&plan.validation.params, query.params)?;
-        Rows::start(run::start(self, plan, snapshot, values).await?, query.rows).await
+        let is_sampled = plan
+            .requests
+            .iter()
+            .any(|request| request.dialect == Dialect::DuckDb && request.reads[0].table.sampled);
+        if is_sampled && !accepts_sample {
+            return Err(Error::changed("a file"));
+        }
+        let rows = async { Rows::start(run::start(self, plan, snapshot, values).await?, query.rows).await };
+        rows.await.map_err(|error| match error.code() {
+            Code::InvalidData if is_sampled => error.recover(Recovery::WithoutSample),
+            _ => error,
+        })
     }
 
-    async fn runnable(&self, sql: &str, options: Options) -> Result<(Arc<Plan>, Arc<Snapshot>)> {
-        self.plan(sql, options).await.map_err(|refusal| refusal.diagnostics.into())
+    async fn runnable(
+        &self,
+        sql: &str,
+        options: Options,
+        accepts_sample: bool,
+    ) -> Result<(Arc<Plan>, Arc<Snapshot>)> {
+        self.plan(sql, options, accepts_sample).await.map_err(|refusal| refusal.diagnostics.into())
     }
 
     /// Frees what the engine holds outside the process, such as spilled data.
     pub fn close(&self) {
         self.duck.close();
+        self.scratch.close();
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.close();
     }
 }

@@ -7,10 +7,10 @@ use arrow::{
     datatypes::SchemaRef,
 };
 use futures::TryStreamExt;
-use isoql_planner::protocol::ResultColumn;
+use isoql_planner::{Code, protocol::ResultColumn};
 
 use super::{Analysis, keys, run::Running};
-use crate::{Error, Result, columns, sources::database::Scan};
+use crate::{Error, Result, columns, output::Caveats, sources::database::Scan};
 
 /// Dropping it cancels the query in DuckDB and at each source.
 pub struct Rows {
@@ -58,9 +58,11 @@ impl Rows {
         self.announced(batch).map(Some)
     }
 
-    /// Whether a preview left rows out. Known once `next` has given `None`.
-    pub fn truncated(&self) -> bool {
-        self.truncated
+    /// Known once `next` has given `None`.
+    pub fn caveats(&self) -> Caveats {
+        let sampled =
+            self.plan().validation.diagnostics.iter().any(|warning| warning.code == Code::SampledSchema);
+        Caveats { truncated: self.truncated, sampled }
     }
 
     pub fn analysis(&self) -> Analysis {

@@ -7,7 +7,9 @@ use std::{
 };
 
 use futures::{StreamExt, TryStreamExt};
-use isoql_planner::{Bindings, Code, Dialect, Hole, Plan, Read, Template, Value};
+use isoql_planner::{Bindings, Code, Dialect, Hole, Plan, Template, Value};
+
+use tokio_util::sync::CancellationToken;
 
 use super::{Engine, analysis::Meter, catalog::Snapshot, keys};
 use crate::{
@@ -15,9 +17,9 @@ use crate::{
     duck::Inputs,
     error::Recovery,
     sources::{
-        self, Batches, BlockingBatches, Source,
+        Batches, Source,
         database::{Database, Reservation, Scan},
-        file::{FileSource, Reader},
+        files::{FileTable, Reader},
     },
 };
 
@@ -29,17 +31,19 @@ pub(super) struct Running {
     pub started: Instant,
 }
 
-struct Run<'a> {
-    engine: &'a Engine,
-    plan: &'a Plan,
-    snapshot: &'a Snapshot,
+pub(super) struct Run<'a> {
+    pub engine: &'a Engine,
+    pub plan: &'a Plan,
+    pub snapshot: &'a Snapshot,
     params: Vec<Value>,
     now: Value,
     /// By link, once they are known and few.
     keys: HashMap<usize, Value>,
     /// The expected rows of each request.
     estimates: Vec<f64>,
-    meters: Vec<Meter>,
+    pub meters: Vec<Meter>,
+    /// By request.
+    pub readers: BTreeMap<usize, (Arc<FileTable>, Reader)>,
     reservations: BTreeMap<usize, Arc<Reservation>>,
 }
 
@@ -63,7 +67,11 @@ pub(super) async fn start(
     for request in &plan.requests {
         let facts = &snapshot.description(request.source)?.facts;
         estimates.push(
-            request.reads.iter().map(|read| facts[&read.table.path].rows).fold(0.0, f64::max)
+            request
+                .reads
+                .iter()
+                .map(|read| facts.get(&read.table.path).map_or(0.0, |facts| facts.rows))
+                .fold(0.0, f64::max)
                 * request.selectivity,
         );
     }
@@ -78,8 +86,12 @@ pub(super) async fn start(
         keys: HashMap::new(),
         estimates,
         meters,
+        readers: BTreeMap::new(),
         reservations: BTreeMap::new(),
     };
+    let cancelled = CancellationToken::new();
+    let stop_on_drop = cancelled.clone().drop_guard();
+    run.open_files(&cancelled).await?;
     run.reserve().await?;
     let mut streams = run.open_all().await?;
     let batches = match (&plan.local, streams.pop_first()) {
@@ -87,7 +99,7 @@ pub(super) async fn start(
         (None, Some((_, whole))) => whole,
         (None, None) => return Err(Error::internal("a plan has neither a request nor a local query")),
     };
-    let meters = run.meters;
+    let (meters, batches) = (run.meters, batches.inspect(move |_| _ = &stop_on_drop).boxed());
     Ok(Running { plan, batches, meters, started })
 }
 
@@ -127,10 +139,10 @@ impl Run<'_> {
             let mut batches = match self.source(request) {
                 Source::Database(database) => self.scan(database, request)?,
                 Source::File(_) if links.is_empty() => continue,
-                Source::File(file) if let Some(batches) = self.unfiltered(file, request)? => batches,
+                Source::File(_) if let Some(batches) = self.unfiltered(request) => batches,
                 Source::File(_) => {
                     let (mut inputs, mut bindings) = (Inputs::default(), Bindings::new(Dialect::DuckDb));
-                    let file = self.file(request, &mut inputs, &mut bindings)?;
+                    let file = self.file(request, &mut inputs, &mut bindings);
                     let sql = format!("SELECT * FROM {file} LIMIT {}", keys::MOST_ROWS + 1);
                     self.engine.duck.query(sql, bindings, Arc::new(inputs))
                 }
@@ -158,7 +170,7 @@ impl Run<'_> {
         }
     }
 
-    fn value(&self, hole: Hole) -> &Value {
+    pub fn value(&self, hole: Hole) -> &Value {
         match hole {
             Hole::Param(position) | Hole::Count(position) => &self.params[position],
             Hole::Keys(link) => &self.keys[&link],
@@ -202,88 +214,22 @@ impl Run<'_> {
             .boxed())
     }
 
-    /// The rows of a text file's request that has no filter, which need no trip through DuckDB.
-    fn unfiltered(&self, file: &Arc<FileSource>, at: usize) -> Result<Option<Batches>> {
-        let request = &self.plan.requests[at];
-        let layout =
-            self.snapshot.description(request.source)?.layout.as_ref().filter(|_| request.selectivity == 1.0);
-        let columns = request.origins.iter().flatten().map(|(_, column)| (*column, String::new())).collect();
-        let Some(Reader::Batches(open)) = layout
-            .map(|layout| file.reader(layout, &Read { columns, table: request.reads[0].table.clone() }))
-        else {
-            return Ok(None);
-        };
-        let (sender, receiver) = tokio::sync::mpsc::channel(2);
-        tokio::task::spawn_blocking(move || {
-            let batches = open().unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
-            batches
-                .map(|batch| batch.map(Some))
-                .chain([Ok(None)])
-                .all(|message| sender.blocking_send(message).is_ok())
-        });
-        Ok(Some(sources::receive(receiver)))
-    }
-
-    /// A file's request as a subquery for DuckDB.
-    fn file(&self, at: usize, inputs: &mut Inputs, bindings: &mut Bindings) -> Result<String> {
-        let (request, description) =
-            (&self.plan.requests[at], self.snapshot.description(self.plan.requests[at].source)?);
-        let (Source::File(file), Some(layout), read) =
-            (self.source(at), &description.layout, &request.reads[0])
-        else {
-            return Err(Error::internal("a request has no rows to read"));
-        };
-        let reader = match FileSource::reader(file, layout, read) {
-            Reader::Sql(sql) => sql,
-            Reader::Batches(open) => {
-                let columns = read
-                    .columns
-                    .iter()
-                    .map(|(at, name)| (name.clone(), read.table.columns[*at].ty.clone()))
-                    .collect();
-                let meter = self.meters[at].clone();
-                let metered = move || Ok(Box::new(open()?.inspect(meter.start(None))) as BlockingBatches);
-                inputs.add(columns, description.facts[&read.table.path].rows, Box::new(metered))
-            }
-        };
-        let text = request.template.fill(&|_| false, &mut |hole| match hole {
-            Hole::File => reader.clone(),
-            _ => bindings.bind(hole, self.value(hole), &self.plan.type_of(hole)),
-        });
-        Ok(format!("({text})"))
-    }
-
     fn local(&self, local: &Template, mut streams: BTreeMap<usize, Batches>) -> Result<Batches> {
         let (mut inputs, mut bindings) = (Inputs::default(), Bindings::new(Dialect::DuckDb));
-        let (mut tables, mut files) = (Vec::new(), Vec::new());
+        let mut tables = Vec::new();
         for (at, request) in self.plan.requests.iter().enumerate() {
             let columns =
                 request.types.iter().enumerate().map(|(at, ty)| (format!("c{}", at + 1), ty.clone()));
             tables.push(match streams.remove(&at) {
                 Some(batches) => inputs.add_stream(columns.collect(), self.estimates[at], batches),
-                None => self.file(at, &mut inputs, &mut bindings)?,
+                None => self.file(at, &mut inputs, &mut bindings),
             });
-            files.extend(
-                self.snapshot
-                    .description(request.source)?
-                    .layout
-                    .iter()
-                    .flat_map(|layout| layout.files.iter().cloned()),
-            );
         }
         let sql = local.fill(&|_| false, &mut |hole| match hole {
             Hole::Input(request) => tables[request].clone(),
             _ => bindings.bind(hole, self.value(hole), &self.plan.type_of(hole)),
         });
-        // Rows read from a file that was replaced meanwhile could be of both versions, or mislabelled.
-        let unchanged =
-            futures::stream::once(async move { files.iter().find_map(|file| file.check().err()).map(Err) });
-        Ok(self
-            .engine
-            .duck
-            .query(sql, bindings, Arc::new(inputs))
-            .chain(unchanged.filter_map(std::future::ready))
-            .boxed())
+        Ok(self.engine.duck.query(sql, bindings, Arc::new(inputs)).chain(self.files_unchanged()).boxed())
     }
 }
 

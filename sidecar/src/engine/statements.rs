@@ -10,6 +10,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::{Engine, catalog::Snapshot};
+use crate::sources::files::Need;
 
 const CACHED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 /// Longer SQL is not cached, and is planned off the threads that serve requests.
@@ -23,6 +24,8 @@ struct Prepared {
     sources: Vec<usize>,
     /// The sources that are one of its tables, with the name that says so.
     named: Vec<(usize, Name)>,
+    /// The last part of each table's name.
+    tables: Arc<[Name]>,
     plans: Mutex<Vec<CachedPlan>>,
 }
 
@@ -45,20 +48,36 @@ impl Engine {
         &self,
         sql: &str,
         options: Options,
+        accepts_sample: bool,
     ) -> Result<(Arc<Plan>, Arc<Snapshot>), Validation> {
         let is_long = sql.len() > SHORT_SQL;
         let prepared = off_the_runtime_if(is_long, || self.prepare(sql));
         let mut again = false;
         loop {
-            let snapshot = self.refresh(&prepared.sources, again).await;
+            let need =
+                Need { tables: Some(prepared.tables.clone()), accepts_sample: accepts_sample && !again };
+            let snapshot = self.refresh(&prepared.sources, &need, again).await;
             // A source that is down must not let its name fall to a table of another.
             let failed = |(source, name): &(usize, Name)| {
                 Some((snapshot.failures(&[*source]).next()?.diagnostics[0].clone(), name.span))
+            };
+            let broken = |(table, error): &(String, crate::Error)| {
+                Some((
+                    error.diagnostics[0].clone(),
+                    prepared.tables.iter().find(|name| name.matches(table))?.span,
+                ))
             };
             let down: Vec<_> = prepared
                 .named
                 .iter()
                 .filter_map(failed)
+                .chain(
+                    prepared
+                        .sources
+                        .iter()
+                        .flat_map(|source| snapshot.broken_tables(*source))
+                        .filter_map(broken),
+                )
                 .map(|(fault, span)| Diagnostic { span: Some(span), ..fault })
                 .collect();
             let validation = match down
@@ -81,7 +100,7 @@ impl Engine {
                         | TypeMismatch
                         | WrongArguments
                         | Timeout
-                )
+                ) || fault.code == InvalidData && need.accepts_sample
             };
             if std::mem::replace(&mut again, true) || !validation.diagnostics.iter().any(is_about_catalog) {
                 return Err(validation);
@@ -95,9 +114,10 @@ impl Engine {
         }
         let statement = Statement::parse(sql);
         let (mut pending, mut open_views) = (statement.tables().to_vec(), Vec::new());
-        let (mut sources, mut named) = (Vec::new(), Vec::new());
+        let (mut sources, mut named, mut tables) = (Vec::new(), Vec::new(), Vec::new());
         while let Some(path) = pending.pop() {
             let first = &path[0];
+            tables.extend(path.last().cloned());
             let slots = || self.slots.iter().enumerate();
             let own: Vec<usize> = slots()
                 .filter(|(_, slot)| {
@@ -127,7 +147,8 @@ impl Engine {
         }
         named.sort_by_key(|(source, _)| *source);
         named.dedup_by_key(|(source, _)| *source);
-        let prepared = Arc::new(Prepared { statement, sources, named, plans: Mutex::default() });
+        let prepared =
+            Arc::new(Prepared { statement, sources, named, tables: tables.into(), plans: Mutex::default() });
         if sql.len() <= SHORT_SQL {
             self.statements.0.lock().put(sql.to_owned(), prepared.clone());
         }

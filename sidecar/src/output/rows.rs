@@ -4,7 +4,7 @@ use arrow::array::RecordBatch;
 use isoql_planner::protocol::ResultColumn;
 
 use super::{
-    Encoder,
+    Caveats, Encoder,
     cell::{Cells, separated, serialize},
 };
 use crate::{Result, columns::distinct_names};
@@ -35,8 +35,9 @@ impl Encoder for Json {
         Ok(())
     }
 
-    fn end(&mut self, truncated: bool, out: &mut Vec<u8>) -> Result<()> {
-        out.extend(format!("],\"truncated\":{truncated}}}\n").as_bytes());
+    fn end(&mut self, Caveats { truncated, sampled }: Caveats, out: &mut Vec<u8>) -> Result<()> {
+        let sampled = if sampled { r#","sampled":true"# } else { "" };
+        out.extend(format!("],\"truncated\":{truncated}{sampled}}}\n").as_bytes());
         Ok(())
     }
 
@@ -76,7 +77,7 @@ impl Encoder for JsonLines {
         Ok(())
     }
 
-    fn end(&mut self, _truncated: bool, _out: &mut Vec<u8>) -> Result<()> {
+    fn end(&mut self, _: Caveats, _out: &mut Vec<u8>) -> Result<()> {
         Ok(())
     }
 
@@ -123,7 +124,7 @@ impl Encoder for Csv {
         Ok(())
     }
 
-    fn end(&mut self, _truncated: bool, _out: &mut Vec<u8>) -> Result<()> {
+    fn end(&mut self, _: Caveats, _out: &mut Vec<u8>) -> Result<()> {
         Ok(())
     }
 

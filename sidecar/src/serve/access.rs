@@ -32,7 +32,12 @@ pub fn fresh_token() -> Result<SecretString> {
 }
 
 /// `open` has the routes that need no token.
-pub fn guard(router: Router, open: Router, tokens: &[SecretString], config: &config::Server) -> Result<Router> {
+pub fn guard(
+    router: Router,
+    open: Router,
+    tokens: &[SecretString],
+    config: &config::Server,
+) -> Result<Router> {
     let origin = |written: &config::Expanded<String>| {
         let origin =
             url::Url::parse(&written.0).ok().filter(|url| url.has_host() && matches!(url.path(), "" | "/"));
@@ -50,11 +55,12 @@ pub fn guard(router: Router, open: Router, tokens: &[SecretString], config: &con
         .allow_origin(access.origins.clone())
         .allow_methods([Method::GET, Method::POST])
         .allow_headers([header::AUTHORIZATION, header::CONTENT_TYPE, header::IF_NONE_MATCH])
-        .expose_headers([header::ETAG, super::respond::TRUNCATED])
+        .expose_headers([header::ETAG, super::respond::TRUNCATED, super::respond::SAMPLED])
         .allow_private_network(true)
         .max_age(Duration::from_secs(600));
     // The last layer runs first: a preflight carries no token, and a refusal of one should be readable.
-    let router = router.layer(middleware::from_fn_with_state(access.clone(), check_token)).merge(open).layer(cors);
+    let router =
+        router.layer(middleware::from_fn_with_state(access.clone(), check_token)).merge(open).layer(cors);
     Ok(router.layer(middleware::from_fn_with_state(access, check_site)))
 }
 

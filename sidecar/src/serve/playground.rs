@@ -31,23 +31,28 @@ fn media_type(name: &str) -> Option<&'static str> {
 }
 
 fn files_of(folder: &Path) -> io::Result<Vec<(String, Bytes)>> {
-    let file = |entry: fs::DirEntry| Ok((entry.file_name().display().to_string(), fs::read(entry.path())?.into()));
+    let file =
+        |entry: fs::DirEntry| Ok((entry.file_name().display().to_string(), fs::read(entry.path())?.into()));
     fs::read_dir(folder)?.map(|entry| file(entry?)).collect()
 }
 
 /// `ISOQL_PLAYGROUND` names a folder to serve in place of the files that were built in.
 pub fn router() -> Result<Router> {
     let files = match env::var_os("ISOQL_PLAYGROUND") {
-        Some(folder) => files_of(folder.as_ref())
-            .map_err(|error| Error::new(Code::InvalidConfig, format!("cannot read ISOQL_PLAYGROUND: {error}")))?,
-        None => EMBEDDED.iter().map(|(name, bytes)| ((*name).to_owned(), Bytes::from_static(bytes))).collect(),
+        Some(folder) => files_of(folder.as_ref()).map_err(|error| {
+            Error::new(Code::InvalidConfig, format!("cannot read ISOQL_PLAYGROUND: {error}"))
+        })?,
+        None => {
+            EMBEDDED.iter().map(|(name, bytes)| ((*name).to_owned(), Bytes::from_static(bytes))).collect()
+        }
     };
     let mut router = Router::new();
     for (mut name, mut body) in files {
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         let Some(media) = media_type(&name).filter(|_| is_plain) else { continue };
         if name == "index.html" {
-            let page = String::from_utf8_lossy(&body).replace(r#"data-mode="static""#, r#"data-mode="sidecar""#);
+            let page =
+                String::from_utf8_lossy(&body).replace(r#"data-mode="static""#, r#"data-mode="sidecar""#);
             (name, body) = (String::new(), page.into());
         }
         let respond = async move |asked: HeaderMap| {

@@ -19,6 +19,7 @@ use crate::{
 };
 
 pub const TRUNCATED: HeaderName = HeaderName::from_static("isoql-truncated");
+pub const SAMPLED: HeaderName = HeaderName::from_static("isoql-sampled");
 
 /// A result that ends within a chunk, or fails within one, gets an ordinary response.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -78,7 +79,7 @@ impl Chunks {
             match next {
                 Ok(batch) => match batch? {
                     Some(batch) => self.encoder.batch(&batch, out)?,
-                    None => self.ended = self.encoder.end(self.rows.truncated(), out).map(|()| true)?,
+                    None => self.ended = self.encoder.end(self.rows.caveats(), out).map(|()| true)?,
                 },
                 Err(_) => break,
             }
@@ -93,8 +94,10 @@ pub async fn rows(rows: Rows, (media, format): Media, is_preview: bool) -> Resul
     // A preview is sent whole where it can be, so that a header can say whether it was cut.
     chunks.fill(&mut first, if is_preview { 64 << 20 } else { CHUNK_BYTES }, CHUNK_WAIT).await?;
     let headers = [(header::CONTENT_TYPE, media), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
+    let caveats = chunks.rows.caveats();
+    let sampled = caveats.sampled.then_some([(SAMPLED, "true")]);
     if chunks.ended {
-        return Ok((headers, [(TRUNCATED, chunks.rows.truncated().to_string())], first).into_response());
+        return Ok((headers, sampled, [(TRUNCATED, caveats.truncated.to_string())], first).into_response());
     }
     let rest = stream::unfold(Some(chunks), async |chunks| {
         let (mut chunks, mut out) = (chunks.filter(|chunks| !chunks.ended)?, Vec::with_capacity(CHUNK_BYTES));
@@ -109,7 +112,7 @@ pub async fn rows(rows: Rows, (media, format): Media, is_preview: bool) -> Resul
             }
         }
     });
-    Ok((headers, Body::from_stream(stream::iter([Ok(first)]).chain(rest.flatten()))).into_response())
+    Ok((headers, sampled, Body::from_stream(stream::iter([Ok(first)]).chain(rest.flatten()))).into_response())
 }
 
 impl IntoResponse for Error {

@@ -1,7 +1,7 @@
 //! Sources. Each does two things: describe its tables, and turn a planned request into Arrow batches.
 
 pub mod database;
-pub mod file;
+pub mod files;
 mod mysql;
 mod postgres;
 
@@ -11,7 +11,7 @@ use arrow::array::RecordBatch;
 use futures::stream::BoxStream;
 use isoql_planner::catalog::{SourceKind, Table};
 
-use crate::{Result, config};
+use crate::{Error, Result, config, scratch::Scratch};
 
 pub type Batches = BoxStream<'static, Result<RecordBatch>>;
 /// Batches for DuckDB's threads, which are not asynchronous.
@@ -23,29 +23,31 @@ pub struct Description {
     pub tables: Vec<Arc<Table>>,
     /// By table path.
     pub facts: HashMap<Vec<String>, Facts>,
-    /// How to read a file source.
-    pub layout: Option<file::Layout>,
+    /// How to read each table of a file source, by its path.
+    pub files: HashMap<Vec<String>, Arc<files::FileTable>>,
+    /// The tables that could not be described, by name.
+    pub failures: Vec<(String, Error)>,
 }
 
 #[derive(Clone, PartialEq)]
 pub struct Facts {
     /// An estimate.
     pub rows: f64,
-    /// Changes whenever a database table's columns do.
+    /// Changes whenever a database table's columns do, or a table's files.
     pub signature: String,
 }
 
 pub enum Source {
     Database(Arc<database::Database>),
-    File(Arc<file::FileSource>),
+    File(Arc<files::FileSource>),
 }
 
 impl Source {
-    /// Checks the settings, and touches neither disk nor network.
-    pub fn new(name: &str, config: config::Source) -> Result<Self> {
+    /// Checks the settings, and reaches no source.
+    pub fn new(name: &str, config: config::Source, scratch: &Arc<Scratch>) -> Result<Self> {
         let (driver, kind, config): (Box<dyn database::Driver>, _, _) = match config {
             config::Source::File(file) => {
-                return Ok(Source::File(Arc::new(file::FileSource::new(name, file)?)));
+                return Ok(Source::File(Arc::new(files::FileSource::new(name, *file, scratch)?)));
             }
             config::Source::Postgres(config) => {
                 (Box::new(postgres::Postgres::new(name, &config.url)?), SourceKind::Postgres, config)
@@ -68,7 +70,7 @@ impl Source {
     pub fn is_one_table(&self) -> bool {
         match self {
             Source::Database(database) => database.only_table.is_some(),
-            Source::File(_) => true,
+            Source::File(files) => !files.is_namespace(),
         }
     }
 }
@@ -76,10 +78,8 @@ impl Source {
 /// The batches that a task sends. It must send `None` at the end, so that its death is not taken for one.
 pub fn receive(receiver: tokio::sync::mpsc::Receiver<Result<Option<RecordBatch>>>) -> Batches {
     Box::pin(futures::stream::try_unfold(receiver, |mut receiver| async {
-        let message = receiver
-            .recv()
-            .await
-            .unwrap_or_else(|| Err(crate::Error::internal("a reader stopped before its end")));
+        let message =
+            receiver.recv().await.unwrap_or_else(|| Err(Error::internal("a reader stopped before its end")));
         Ok(message?.map(|batch| (batch, receiver)))
     }))
 }

@@ -13,7 +13,7 @@ async fn read(name: &str, bytes: &[u8]) -> Result<String, isoql::Error> {
     let path = folder.path().join(name);
     std::fs::write(&path, bytes).unwrap();
     let mut config = Config::default();
-    config.add("t".into(), Source::File(File { path, ..File::default() }))?;
+    config.add("t".into(), Source::File(Box::new(File::default().at(path.to_str().unwrap()))))?;
     let engine = Engine::new(config)?;
     let mut rows = engine.query(Query::new("SELECT * FROM t")).await?;
     let mut shown: Vec<String> =

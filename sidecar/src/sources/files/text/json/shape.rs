@@ -10,11 +10,16 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::{
-    infer::{Instants, Numbers},
-    spelling,
+use crate::{
+    columns::ColumnBuilder,
+    config::DateOrder,
+    sources::files::text::{
+        infer::{Instants, Numbers},
+        spelling::{self, Spelling},
+    },
 };
-use crate::{columns::ColumnBuilder, config::DateOrder};
+
+pub const MOST_COLUMNS: usize = 10_000;
 
 /// Past either of these, a value is one JSON column: its keys are data rather than names.
 const DEEPEST: usize = 16;
@@ -37,7 +42,11 @@ impl<'de> Deserialize<'de> for Members<'de> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Members<'de>, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Members)
+                let mut members = Vec::with_capacity(16);
+                while let Some(member) = map.next_entry()? {
+                    members.push(member);
+                }
+                Ok(Members(members))
             }
         }
         deserializer.deserialize_map(Each)
@@ -68,11 +77,13 @@ impl Object {
     /// The error is a key that the object repeats, of which a column could keep only one value.
     pub fn see(&mut self, Members(members): Members, depth: usize) -> Result<(), String> {
         self.seen += 1;
+        let mut next = 0;
         for (Text(key), value) in members {
-            let at = self
-                .fields
-                .get_index_of(&*key)
+            let expected = self.fields.get_index(next).filter(|(name, _)| **name == key).map(|_| next);
+            let at = expected
+                .or_else(|| self.fields.get_index_of(&*key))
                 .unwrap_or_else(|| self.fields.insert_full(key.to_string(), Default::default()).0);
+            next = at + 1;
             let (shape, last) = &mut self.fields[at];
             if std::mem::replace(last, self.seen) == self.seen {
                 return Err(key.into_owned());
@@ -81,12 +92,19 @@ impl Object {
         }
         Ok(())
     }
+
+    pub fn merge(&mut self, later: Object) {
+        for (key, (shape, _)) in later.fields {
+            let known = &mut self.fields.entry(key).or_default().0;
+            *known = std::mem::take(known).merge(shape);
+        }
+    }
 }
 
 fn iso_instant(text: &str) -> Option<spelling::Instant> {
     let bytes = text.as_bytes();
     (bytes.get(4) == Some(&b'-') && bytes.get(7) == Some(&b'-'))
-        .then(|| spelling::instant(text, DateOrder::Dmy))?
+        .then(|| spelling::instant(text, DateOrder::Dmy, None))?
 }
 
 impl Shape {
@@ -128,6 +146,21 @@ impl Shape {
         }
     }
 
+    fn merge(self, later: Shape) -> Shape {
+        match (self, later) {
+            (Shape::Null, known) | (known, Shape::Null) => known,
+            (Shape::Boolean, Shape::Boolean) => Shape::Boolean,
+            (Shape::Number(a), Shape::Number(b)) => Shape::Number(a.merge(&b)),
+            (Shape::Text(a), Shape::Text(b)) => Shape::Text(a.zip(b).map(|(a, b)| a.merge(&b))),
+            (Shape::List(a), Shape::List(b)) => Shape::List(Box::new(a.merge(*b))),
+            (Shape::Object(mut a), Shape::Object(b)) => {
+                a.merge(b);
+                if a.fields.len() <= MOST_FIELDS { Shape::Object(a) } else { Shape::Mixed }
+            }
+            _ => Shape::Mixed,
+        }
+    }
+
     pub fn ty(&self) -> Type {
         match self {
             Shape::Null => Type::Text,
@@ -148,7 +181,7 @@ impl Shape {
 }
 
 /// `None` if the column cannot hold the value. A missing field is NULL.
-pub fn push(column: &mut ColumnBuilder, value: Option<&RawValue>) -> Option<()> {
+pub fn push(column: &mut ColumnBuilder, value: Option<&RawValue>, spelling: &Spelling) -> Option<()> {
     let Some(text) = value.map(RawValue::get).filter(|text| *text != "null") else {
         column.push_null();
         return Some(());
@@ -157,28 +190,29 @@ pub fn push(column: &mut ColumnBuilder, value: Option<&RawValue>) -> Option<()> 
         Type::List(_) => {
             let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
             let elements = column.push_list(items.len())?;
-            items.into_iter().try_for_each(|item| push(elements, Some(item)))
+            items.into_iter().try_for_each(|item| push(elements, Some(item), spelling))
+        }
+        Type::Map(..) => {
+            let Members(members) = serde_json::from_str(text).ok()?;
+            let entries = column.push_list(members.len())?;
+            members.into_iter().try_for_each(|(key, value)| {
+                let [keys, values] = entries.push_struct()? else { return None };
+                keys.push_bytes(key.0.as_bytes()).and(push(values, Some(value), spelling))
+            })
         }
         Type::Struct(fields) => {
             let (fields, Members(members)) = (fields.clone(), serde_json::from_str(text).ok()?);
             let member =
                 |field: &Field| members.iter().find(|(key, _)| key.0 == field.name).map(|(_, value)| *value);
-            column
-                .push_struct()?
-                .iter_mut()
-                .zip(fields.iter())
-                .try_for_each(|(column, field)| push(column, member(field)))
+            let mut pairs = column.push_struct()?.iter_mut().zip(fields.iter());
+            pairs.try_for_each(|(column, field)| push(column, member(field), spelling))
         }
-        ty if *ty != Type::Json && text.starts_with('"') => {
-            let Text(string) = serde_json::from_str(text).ok()?;
-            let spelled =
-                spelling::Spelling { mark: crate::config::DecimalMark::Point, order: DateOrder::Dmy };
-            if *ty == Type::Text {
-                column.push_bytes(string.as_bytes())
-            } else {
-                column.push(&spelled.read(&string, ty)?)
+        Type::Json => column.push_text(text),
+        _ => match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(escaped) if escaped.contains('\\') => {
+                spelling.push(column, &serde_json::from_str::<String>(text).ok()?)
             }
-        }
-        _ => column.push_bytes(text.as_bytes()),
+            string => spelling.push(column, string.unwrap_or(text)),
+        },
     }
 }

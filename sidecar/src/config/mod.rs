@@ -1,14 +1,13 @@
 //! The configuration file. An unknown key is an error, and no error quotes a value.
 
-use std::{
-    env, fs,
-    net::SocketAddr,
-    path::{Path, PathBuf},
-};
+mod file;
 
+use std::{env, fs, net::SocketAddr, path::Path};
+
+pub use file::*;
 use indexmap::IndexMap;
 use isoql_planner::{Code, Type};
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer, de::Error as _};
 
 use crate::{Error, Result};
@@ -17,6 +16,7 @@ use crate::{Error, Result};
 #[serde(deny_unknown_fields, default)]
 pub struct Config {
     pub server: Server,
+    pub cache: Cache,
     pub sources: IndexMap<String, Source>,
     /// SQL by name.
     pub views: IndexMap<String, String>,
@@ -33,11 +33,18 @@ pub struct Server {
     pub behind_tls_proxy: bool,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Cache {
+    /// The most that copies of files may take on disk.
+    pub megabytes: Option<u64>,
+}
+
 #[derive(Debug)]
 pub enum Source {
     Postgres(Database),
     Mysql(Database),
-    File(File),
+    File(Box<File>),
 }
 
 #[derive(Debug, Deserialize)]
@@ -54,61 +61,6 @@ pub struct Database {
     pub columns: IndexMap<String, Type>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize, clap::Args)]
-#[serde(deny_unknown_fields, default)]
-#[command(next_help_heading = "Files given with -f")]
-pub struct File {
-    #[arg(skip)]
-    #[serde(deserialize_with = "expanded")]
-    pub path: PathBuf,
-    /// The format, if the file's name does not tell it
-    #[arg(long = "input-format", id = "input_format", value_name = "FORMAT")]
-    pub format: Option<FileFormat>,
-    /// The encoding of text that is not UTF-8, such as windows-1252
-    #[arg(long)]
-    pub encoding: Option<String>,
-    /// The character between the fields of a CSV file
-    #[arg(long)]
-    pub delimiter: Option<char>,
-    /// How many lines to skip before the header
-    #[arg(long, value_name = "LINES")]
-    pub skip_lines: Option<u64>,
-    /// Whether the first row names the columns
-    #[arg(long, value_name = "true|false")]
-    pub header: Option<bool>,
-    /// How to read a date such as 03/04/2024
-    #[arg(long)]
-    pub date_order: Option<DateOrder>,
-    /// The mark before a number's fraction
-    #[arg(long)]
-    pub decimal_mark: Option<DecimalMark>,
-    /// Types that replace the inferred ones, by column.
-    #[arg(skip)]
-    pub columns: IndexMap<String, Type>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum FileFormat {
-    Parquet,
-    Csv,
-    Json,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum DateOrder {
-    Dmy,
-    Mdy,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum DecimalMark {
-    Point,
-    Comma,
-}
-
 /// A setting in which `${VAR}` reads the environment.
 #[derive(Debug, Clone)]
 pub struct Expanded<T>(pub T);
@@ -116,6 +68,12 @@ pub struct Expanded<T>(pub T);
 /// An expanded setting that `Debug` does not show.
 #[derive(Debug, Clone)]
 pub struct Secret(pub SecretString);
+
+impl Secret {
+    pub fn text(&self) -> &str {
+        self.0.expose_secret()
+    }
+}
 
 fn expanded<'de, D: Deserializer<'de>, T: std::str::FromStr<Err: std::fmt::Display>>(
     deserializer: D,
@@ -162,7 +120,7 @@ impl<'de> Deserialize<'de> for Source {
             _ => return Err(D::Error::custom("a source needs a `type` that is file, postgres or mysql")),
         };
         match source.map_err(|error| D::Error::custom(error.to_string().trim().replace('\n', " ")))? {
-            Source::File(file) if file.path.as_os_str().is_empty() => Err(D::Error::missing_field("path")),
+            Source::File(file) if file.path.is_none() => Err(D::Error::missing_field("path")),
             source => Ok(source),
         }
     }
@@ -182,7 +140,7 @@ impl Config {
         })?;
         for source in config.sources.values_mut() {
             if let Source::File(file) = source {
-                file.path = path.parent().unwrap_or(path).join(&file.path);
+                file.anchor(path.parent().unwrap_or(path));
             }
         }
         Ok(config)
