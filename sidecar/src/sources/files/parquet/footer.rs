@@ -84,8 +84,6 @@ impl Footer {
         let written = ParquetMetaDataReader::decode_schema(bytes)?;
         let schema = SchemaDescriptor::new(Arc::new(with_raw_leaves(written.root_schema())?));
         let options = ParquetMetaDataOptions::new().with_schema(Arc::new(schema));
-        let metadata = Arc::new(ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options))?);
-        // A writer's own Arrow types would make the same Parquet type read in several ways.
         let decode =
             |bytes: &[u8]| ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options));
         let read = decode(bytes).or_else(|error| decode(&dremio::without_own_field(bytes).ok_or(error)?))?;
