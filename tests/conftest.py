@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from document_servers import MongoDB, Neo4j
 from object_servers import STORAGES, Place
 from paths import BINARY
 from servers import MySQL, Postgres, Unavailable
@@ -13,6 +14,7 @@ from sidecar import Sidecar
 from stores import ALL_STORES
 
 SERVERS = {"postgres": Postgres, "mysql": MySQL}
+ALL_SERVERS = SERVERS | {"mongodb": MongoDB, "neo4j": Neo4j}
 
 
 def pytest_addoption(parser):
@@ -64,7 +66,7 @@ class Lab(ExitStack):
 
     def database(self, kind, tls=False):
         """A new, empty database."""
-        return self.server(SERVERS[kind], tls).database(f"db{next(self.serial)}")
+        return self.server(ALL_SERVERS[kind], tls).database(f"db{next(self.serial)}")
 
     def place(self, storage):
         """A new, empty folder on the named storage."""
