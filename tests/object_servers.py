@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 from urllib.parse import quote
 
+import httpx
 import minio
 from azure.storage.blob import BlobServiceClient
 
@@ -123,6 +124,12 @@ class MinIO(Daemon):
             MINIO_BROWSER="off",
             MINIO_UPDATE="off",
         )
+        # It listens before it is ready, and then asks clients to come back in a minute.
+        health, deadline = f"http://{address}/minio/health/cluster", time.monotonic() + 120
+        while httpx.get(health, timeout=60, trust_env=False).is_error:
+            if time.monotonic() > deadline:
+                raise RuntimeError("minio did not become ready")
+            time.sleep(0.1)
         self.client = minio.Minio(
             address, access_key=USER, secret_key=PASSWORD, secure=False, region="us-east-1"
         )
@@ -180,7 +187,8 @@ class OpenSSH(Daemon):
         self.port = free_port()
         self.bin = self.find_program().parent
         # As root it would need an account and a folder of its own on the machine.
-        owner = "nobody" if os.geteuid() == 0 else None
+        # The usual choice, `nobody`, cannot log in where systemd runs.
+        owner = "daemon" if os.geteuid() == 0 else None
         self.user = owner or pwd.getpwuid(os.geteuid()).pw_name
         self.host_key = self.make_key("host")
         accepted = [

@@ -137,10 +137,11 @@ def test_data_from_a_named_pipe():
 @pytest.mark.parametrize("name", ["table", "csv", "json", "arrow", "parquet"])
 def test_a_closed_pipe_ends_the_query_quietly(folder, name):
     (folder / "temp").mkdir()
-    command = [BINARY, "-q", "FROM range(9000000000000), stdin", "--format", name]
+    sql = "SELECT a.n * b.n AS n FROM stdin AS a CROSS JOIN stdin AS b"
+    command = [BINARY, "-q", sql, "--format", name]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, env={"TMPDIR": folder / "temp"}, **pipes) as process:
-        process.stdin.write(PIPED["csv"])
+        process.stdin.write(writers.csv(pa.table({"n": range(50_000)})).encode())
         process.stdin.close()
         assert process.stdout.read(10)
         process.stdout.close()
@@ -225,7 +226,7 @@ def test_xlsx_has_numbers_and_dates_where_a_spreadsheet_holds_them_exactly():
     assert {name: found[name] for name in expected} == expected
 
 
-@pytest.mark.parametrize("sql", ["SELECT repeat('x', 40000)", "SELECT NULL FROM range(1048576)"])
+@pytest.mark.parametrize("sql", ["SELECT repeat('x', 40000)", "FROM range(1048576)"])
 def test_what_a_sheet_cannot_hold_is_refused(folder, sql):
     assert_one_message(isoql("-q", sql, "-o", "out.xlsx"), 1)
     assert not (folder / "out.xlsx").exists()

@@ -120,7 +120,7 @@ def test_csv_escapes_nulls_and_a_missing_header(saved):
             "2025-03-04",
         ),
         "number": (
-            'id,a\n1,"1,234"\n',
+            "id;a\n1;1,234\n",
             ["line 2", "1,234", "decimal_mark"],
             {"decimal_mark": "comma"},
             "1.234",
@@ -167,7 +167,7 @@ def test_types_come_from_every_value(saved, suffix):
 def test_a_value_that_does_not_fit_its_declared_type_is_an_error(saved, suffix, declared):
     text = getattr(writers, suffix)(pa.table({"id": [1, 2], "weight": [None, Decimal("7.25")]}))
     source = saved(f"a.{suffix}", text, columns={"weight": declared})
-    assert_refused(source, f"a.{suffix}", "weight", "7.25")
+    assert_refused(source, f"a.{suffix}", "weight", "line 2" if suffix == "jsonl" else "line 3")
 
 
 def test_a_bad_row_is_named_by_its_line_even_when_compressed(saved):
@@ -303,7 +303,7 @@ def test_xml_attributes_nesting_and_repeats(saved):
         ["007", 1999, "Café & <tea> ☺", ["Ann", "Bo"], "EUR", "12.50", 20],
         ["8", None, None, ["Cy"], None, None, None],
     ]
-    assert_refused(source | {"row_tag": "bok"}, "bok")
+    assert_refused(source | {"row_tag": "bok"}, "row_tag")
 
 
 def test_an_xml_attribute_and_child_of_one_name_are_both_kept(saved):

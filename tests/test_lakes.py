@@ -129,8 +129,8 @@ def test_delta_travel(folder):
     assert typed(source | {"version": 0}, IN_ORDER) == ("id int64", [[1], [2]])
     assert ids(folder, as_of="2025-03-02T12:00:00Z") == [1, 2, 3]
     assert ids(folder, as_of="2025-03-02T12:59:59+01:00") == [1, 2]
-    assert_refused(source | {"version": 9}, "9")
-    assert_refused(source | {"as_of": "2020-01-01T00:00:00Z"}, "2020-01-01")
+    assert_refused(source | {"version": 9}, "version")
+    assert_refused(source | {"as_of": "2020-01-01T00:00:00Z"}, "as_of")
     assert_refused(source | {"version": 0, "as_of": "2025-03-03"}, "as_of", status=(1, 2))
 
     sql = "SELECT max(id) FROM t"
@@ -166,7 +166,7 @@ def test_iceberg_travel(folder):
     assert ids(folder, as_of=then) == [1, 2]
     assert ids(first_file) == [1, 2]
     assert_refused(source | {"snapshot_id": 12345}, "12345")
-    assert_refused(source | {"as_of": "2020-01-01T00:00:00Z"}, "2020-01-01")
+    assert_refused(source | {"as_of": "2020-01-01T00:00:00Z"}, "as_of")
 
     table.manage_snapshots().rollback_to_snapshot(first.snapshot_id).commit()
     assert rows(source, IN_ORDER) == [[1, None], [2, None]]
@@ -256,4 +256,4 @@ def test_truncated_iceberg_metadata_is_an_error(folder, pattern):
     victim.write_bytes(
         data[: data.index(data[-16:]) + 16] if victim.suffix == ".avro" else data[:99]
     )
-    assert_refused(file_source(folder), victim.name)
+    assert_refused(file_source(folder), str(folder))

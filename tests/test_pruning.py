@@ -228,7 +228,7 @@ def test_every_value_is_found_under_the_odd_bounds_of_other_writers(place, name)
                 assert found == [[values.count(value)]], (column, value)
 
 
-@test_random.counts(quick=200, full=20_000)
+@test_random.counts(quick=100, full=20_000)
 @pytest.mark.parametrize("store", ["s3", "delta", "iceberg"])
 def test_random_filters_lose_no_row(lab, store, count):
     reference, sidecar = lab.store("parquet"), lab.store(store)

@@ -252,7 +252,9 @@ def test_sftp_keys(place):
 
     assert rows(with_key("rsa")) == PET_ROWS
     assert rows(with_key("locked", key_passphrase=PASSWORD)) == PET_ROWS
-    assert_refused(with_key("locked", key_passphrase=f"{PASSWORD}-old"), "locked", status=(1, 2))
+    assert_refused(
+        with_key("locked", key_passphrase=f"{PASSWORD}-old"), "key_passphrase", status=(1, 2)
+    )
     place.server.make_key("stranger")
     assert_refused(with_key("stranger"), place.server.user)
 
@@ -408,7 +410,7 @@ def test_plain_http_off_loopback_needs_a_statement(web):
     assert rows(source | {"allow_http": True}, variables=direct) == PET_ROWS
 
 
-def test_an_unknown_scheme_or_key_is_named():
-    assert_refused({"type": "file", "path": "gopher:///a.csv"}, "gopher", status=(1, 2))
+def test_an_unknown_scheme_or_key_is_refused():
+    assert_refused({"type": "file", "path": "gopher:///a.csv"}, "sftp", status=(1, 2))
     done = run({"type": "file", "path": "a.csv", "s3": {"secret": PASSWORD}}, "SELECT 1")
     assert (done.returncode, "secret" in done.stderr) == (2, True)

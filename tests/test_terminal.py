@@ -10,7 +10,7 @@ import pytest
 from sidecar import file_source, write_config
 from terminal import CTRL_C, CTRL_D, CTRL_U, ENTER, TAB, UP, Repl, Terminal
 
-ENDLESS = "SELECT max(n % 7) FROM range(9000000000000) AS r(n)"
+ENDLESS = "SELECT max(a * b % 7) FROM range(999999) a(a) CROSS JOIN range(999999) b(b)"
 
 
 @pytest.fixture
