@@ -1,7 +1,9 @@
 """Repeated queries on text come from a columnar copy, which is never stale or left behind."""
 
+import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
@@ -9,7 +11,7 @@ import pytest
 import sidecar as sidecars
 import writers
 from http_servers import HttpProxy
-from reading import on
+from reading import on, result
 from sidecar import Refused, Sidecar
 
 COUNT = 5000
@@ -90,6 +92,21 @@ def test_an_unchanged_object_is_fetched_once(place):
         assert_edition(sidecar, 1)
         assert sidecar.rows("SELECT max(padding) FROM t") == [["x" * 60]]
         assert proxy.sent < 1.5 * len(text(1))
+
+
+@on("local")
+def test_the_copy_holds_the_same_values_and_serves_callers_at_once(place):
+    rows = [
+        '{"id":%d,"f":-0.0,"big":12345678901234567890123,"any":1,"s":{"l":[null,[]]},"z":null}',
+        '{"id":%d,"f":1e300,"any":{"k":"v"},"s":{"l":null},"at":"1582-10-10T00:00:00.000001Z"}',
+        '{"id":%d,"any":"1","s":null,"text":"","day":"9999-12-31"}',
+    ]
+    place.put("data.jsonl", "\n".join(rows[id % 3] % id for id in range(COUNT)))
+    source, sql = place.source("data.jsonl"), "FROM t ORDER BY id"
+    expected = json.dumps(result(source, sql))
+    with Sidecar({"t": source}) as sidecar, ThreadPoolExecutor(4) as pool:
+        found = pool.map(lambda _: json.dumps(sidecar.query(sql)), range(12))
+        assert [answer == expected for answer in found] == [True] * 12
 
 
 @on("local")

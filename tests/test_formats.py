@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import re
 from decimal import Decimal
 
@@ -10,7 +11,7 @@ import pytest
 
 import writers
 from http_servers import FileServer
-from reading import assert_refused, on, rows, run, typed
+from reading import arrow, assert_refused, on, rows, run, typed
 from sidecar import file_source
 
 
@@ -173,6 +174,32 @@ def test_a_value_that_does_not_fit_its_declared_type_is_an_error(saved, suffix, 
 def test_a_bad_row_is_named_by_its_line_even_when_compressed(saved):
     text = "a,b\n" + '1,"two\nlines"\n' * 20_000 + "1,2,3\n"
     assert_refused(saved("a.csv.gz", gzip.compress(text.encode())), "a.csv.gz", "40002")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "json", "xml"])
+def test_text_that_looks_like_rows_survives_a_read_in_pieces(saved, suffix):
+    """The file is of several megabytes, which are split among threads."""
+    pieces = [
+        '"',
+        '""',
+        ",",
+        "\n",
+        "\n7,x\n",
+        "\\",
+        '"},{"',
+        "]",
+        "</row>",
+        "é",
+        "😀",
+        " ",
+        "x" * 90,
+    ]
+    choose = random.Random(0).choices
+    texts = ["".join(choose(pieces, k=12)) for _ in range(30_000)]
+    texts[15_000] = "7,x\n" * 600_000
+    table = pa.table({"id": range(len(texts)), "body": texts})
+    text = json.dumps(table.to_pylist()) if suffix == "json" else getattr(writers, suffix)(table)
+    assert arrow(saved(f"a.{suffix}", text), "FROM t ORDER BY id").equals(table)
 
 
 def test_files_with_no_rows(saved):

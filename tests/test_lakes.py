@@ -13,7 +13,7 @@ from pyiceberg.manifest import FileFormat
 from pyiceberg.types import DoubleType, LongType, StringType
 
 import writers
-from iceberg_deletes import data_files, delete_equal, delete_positions
+from iceberg_deletes import data_files, delete_by_vector, delete_equal, delete_positions
 from reading import assert_refused, on, rows, typed
 from sidecar import Sidecar, file_source, isoql
 
@@ -221,6 +221,23 @@ def test_iceberg_position_deletes_count_the_rows_of_skipped_row_groups(folder):
 
     deletes.unlink()
     assert_refused(file_source(folder), deletes.name)
+
+
+def test_iceberg_version_3_has_deletion_vectors_and_defaults(folder):
+    table = writers.iceberg(folder, {"id": range(6)})
+    vector = delete_by_vector(table, data_files(table)[0], [0, 2, 5])
+    table.update_schema().add_column("note", StringType()).commit()
+    metadata = json.loads(metadata_file(table).read_text()) | {
+        "format-version": 3,
+        "next-row-id": 0,
+    }
+    metadata["schemas"][-1]["fields"][-1]["initial-default"] = "old"
+    metadata_file(table).write_text(json.dumps(metadata))
+    sql = "SELECT * FROM t WHERE note = 'old' ORDER BY id"
+    assert rows(file_source(folder), sql) == [[1, "old"], [3, "old"], [4, "old"]]
+
+    vector.write_bytes(vector.read_bytes().replace(b"\x02\x00\x05\x00", b"\x03\x00\x05\x00"))
+    assert_refused(file_source(folder), vector.name)
 
 
 def test_iceberg_equality_deletes_spare_later_rows_and_match_null(folder):

@@ -284,6 +284,13 @@ def test_only_a_preview_judges_from_the_head(tmp_path):
     (tmp_path / "huge.csv").unlink()
 
 
+def test_a_late_code_is_not_read_as_the_number_that_the_head_suggests(tmp_path):
+    (tmp_path / "huge.csv").write_text(HUGE_FILES["csv"]().replace("0.5", "00420"))
+    sql = "SELECT n FROM t WHERE padding = 'last'"
+    assert rows(file_source(tmp_path / "huge.csv"), sql, "--preview") == [["00420"]]
+    (tmp_path / "huge.csv").unlink()
+
+
 def test_a_preview_of_a_small_file_judges_from_every_value(tmp_path):
     (tmp_path / "small.csv").write_text("n\n" + "1\n" * 300_000 + "0.5\n")
     preview = result(file_source(tmp_path / "small.csv"), "FROM t", "--preview")

@@ -156,6 +156,12 @@ def test_a_large_file_is_cached_and_its_changes_are_seen(start, tmp_path, sectio
     assert not [*(tmp_path / "temp").iterdir()]
 
 
+def test_the_repl_answers_from_all_of_a_huge_file(start, tmp_path):
+    (tmp_path / "huge.csv").write_text("n,padding\n" + f"1,{'x' * 200}\n" * 340_000 + "0.5,last\n")
+    assert "340000.5" in start("-f", "huge.csv").enter("SELECT sum(n) FROM huge;")
+    (tmp_path / "huge.csv").unlink()
+
+
 @pytest.mark.parametrize("width", [40, 100])
 @pytest.mark.parametrize(
     "columns",
