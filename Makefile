@@ -3,14 +3,16 @@
 
 SHELL := bash
 ENV := . scripts/env.sh &&
-WORKSPACE := --locked --workspace --features isoql-planner/ts
-BENCHES := $(addprefix bench-,validation planning tpch_parquet stream_memory postgres_scanner editor text_files)
+PLANNER := --locked --package isoql-planner --features ts
+# In the profile of the program itself, so that its hundreds of libraries are compiled only once.
+SIDECAR := --locked --package isoql --release
+BENCHES := $(addprefix bench-,validation planning tpch_parquet stream_memory postgres_scanner editor text_files documents)
 
 # Builds share one target folder, and a benchmark needs the machine to itself.
 .NOTPARALLEL:
 .PHONY: help demo dist sidecar wasm npm generate format lint test test-rust test-ts test-python \
 	test-full bench $(BENCHES) clean setup-rust setup-wasm setup-node setup-peers setup-python \
-	setup-databases setup-storage setup-browser
+	setup-databases setup-documents setup-storage setup-browser
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-12s %s\n", $$1, $$2 }'
@@ -33,7 +35,7 @@ npm: setup-wasm
 	@scripts/build-playground.sh
 
 generate: setup-rust ## rewrite the TypeScript types and the reference pages from the Rust source
-	$(ENV) ISOQL_UPDATE=1 cargo test --package isoql-planner --features ts
+	$(ENV) ISOQL_UPDATE=1 cargo test $(PLANNER)
 
 format: setup-node setup-python ## format all code
 	$(ENV) cargo fmt --all && ruff format && ruff check --fix-only
@@ -42,20 +44,22 @@ format: setup-node setup-python ## format all code
 # Building the npm package type-checks it, and gives the declarations that the examples import.
 lint: setup-rust setup-python setup-peers npm ## check the format, lints and types of all code
 	$(ENV) cargo fmt --all --check
-	$(ENV) cargo clippy $(WORKSPACE) --all-targets -- -D warnings
+	$(ENV) cargo clippy $(PLANNER) --all-targets -- -D warnings
+	$(ENV) cargo clippy $(SIDECAR) --all-targets -- -D warnings
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc
 	$(ENV) ruff check && ruff format --check && pyright
 
 test: lint test-rust dist test-ts test-python demo ## lint, build and run every quick test
 
-test-rust: setup-rust
-	$(ENV) cargo test $(WORKSPACE)
+test-rust: sidecar
+	$(ENV) cargo test $(PLANNER)
+	$(ENV) cargo test $(SIDECAR)
 
 test-ts: sidecar setup-browser
 	node --test --test-concurrency=2 --test-reporter=spec bindings/ts/test/*.test.js
 
-test-python: dist setup-python setup-databases setup-storage
+test-python: dist setup-python setup-databases setup-documents setup-storage
 	$(ENV) pytest tests
 
 test-full: test ## the same, and then the long runs
@@ -65,7 +69,8 @@ bench: $(BENCHES) ## measure beside peers; for one, make bench-NAME with a name 
 
 bench-validation bench-planning: npm setup-peers
 bench-editor: npm
-bench-tpch_parquet bench-stream_memory bench-postgres_scanner bench-text_files: sidecar
+bench-tpch_parquet bench-stream_memory bench-postgres_scanner bench-text_files bench-documents: sidecar
+bench-documents: setup-documents
 bench-postgres_scanner: setup-databases
 $(BENCHES): bench-%: setup-python
 	@$(ENV) PYTHONPATH=tests python bench/$*.py $(ARGS)
@@ -83,5 +88,5 @@ setup-wasm: setup-rust setup-node
 setup-peers:
 	@scripts/setup-node.sh bench
 
-setup-node setup-python setup-databases setup-storage setup-browser:
+setup-node setup-python setup-databases setup-documents setup-storage setup-browser:
 	@scripts/$@.sh

@@ -43,6 +43,10 @@ pub enum SourceKind {
     File,
     Postgres,
     Mysql,
+    Mongodb,
+    /// Azure Cosmos DB's MongoDB API, which runs less.
+    Cosmos,
+    Neo4j,
     /// Known only from `CREATE TABLE` text.
     Declared,
 }
@@ -97,6 +101,10 @@ pub struct Column {
     /// The values of an enum.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub labels: Option<Vec<String>>,
+    /// In a document, what is known of a struct's fields or of a list's element.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<Column>>", optional))]
+    pub fields: Vec<Column>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -173,6 +181,7 @@ impl Column {
             collation: None,
             indexed: false,
             labels: None,
+            fields: Vec::new(),
         }
     }
 }

@@ -16,6 +16,7 @@ mod functions;
 mod host;
 pub mod limits;
 mod lint;
+pub mod lookup;
 mod names;
 mod native;
 mod nullability;

@@ -54,7 +54,7 @@ impl Column {
 
     pub(crate) fn reading(&self, dialect: Dialect) -> Reading {
         let (value, bare) = match dialect {
-            Dialect::DuckDb => ("{}".into(), Bare::Faithful),
+            Dialect::DuckDb | Dialect::Mongodb | Dialect::Cypher => ("{}".into(), Bare::Faithful),
             Dialect::Postgres => self.postgres_reading(),
             Dialect::Mysql => self.mysql_reading(),
         };

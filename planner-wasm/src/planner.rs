@@ -9,12 +9,14 @@ use crate::{
     catalog::{Catalog, Index},
     diagnostic::{Diagnostic, Span},
     lint,
+    lookup::Lookup,
     names::Name,
     nullability, place,
     plan::{Expr, Node, Tree},
     protocol::{Explanation, Param, PlanNode, ResultColumn, SourceRequest, Validation},
     render::{self, Bindings, Dialect, Hole, KeyLink, Request, Template},
     rewrite,
+    sieve::Operand,
     syntax::{self, Parsed},
     types::Type,
     value::Value,
@@ -189,7 +191,13 @@ impl Plan {
 
     /// The parameters that stand in `LIMIT` or `OFFSET`, by position.
     pub fn counts(&self) -> impl Iterator<Item = usize> {
-        self.requests.iter().map(|request| &request.template).chain(&self.local).flat_map(Template::counts)
+        let lookups = self.requests.iter().flat_map(|request| &request.lookup).flat_map(Lookup::count_params);
+        self.requests
+            .iter()
+            .map(|request| &request.template)
+            .chain(&self.local)
+            .flat_map(Template::counts)
+            .chain(lookups)
     }
 
     /// The type of the value that a hole takes.
@@ -208,6 +216,13 @@ impl Plan {
         let mut text = format!("{}\n", self.local.as_ref().map_or("", Template::raw));
         for (request, source) in self.requests.iter().zip(&self.sources) {
             let _ = writeln!(text, "{source}\n{}\n{}", request.dialect.language(), request.template.raw());
+            for (operand, ty) in request.sieve.operands.iter().filter(|_| request.lookup.is_some()) {
+                let _ = match operand {
+                    Operand::Literal(value) => writeln!(text, "{}", value.text(ty).escape_debug()),
+                    Operand::Param(position) => writeln!(text, "${position}"),
+                    Operand::Computed(template) => writeln!(text, "{}", template.raw()),
+                };
+            }
             for read in &request.reads {
                 let types: Vec<String> =
                     read.columns.iter().map(|(at, _)| read.table.columns[*at].ty.to_string()).collect();

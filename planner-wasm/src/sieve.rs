@@ -1,4 +1,5 @@
-//! A file request's filter as tests that statistics can answer.
+//! A filter as tests of single fields against constants. Statistics can answer these for a file, and
+//! MongoDB and Neo4j can run them.
 //!
 //! Invariant: every row that the filter keeps passes the test. What cannot be tested always passes.
 
@@ -6,7 +7,8 @@ use std::ops::Range;
 
 pub use crate::plan::Comparison;
 use crate::{
-    plan::{Expr, Node, Op, Rel, Scan},
+    catalog::{Column, Table},
+    plan::{ColumnId, Expr, Op},
     render::Template,
     types::Type,
     value::Value,
@@ -18,19 +20,40 @@ pub struct Sieve {
     pub operands: Vec<(Operand, Type)>,
 }
 
-/// Columns are positions in the table.
+/// A column by its position in the table, or a struct's field inside it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Field {
+    pub column: usize,
+    pub path: Vec<String>,
+}
+
+/// No test passes for NULL but `IsNull`.
 #[derive(Debug, Clone)]
 pub enum Test {
     All(Vec<Test>),
     Any(Vec<Test>),
-    IsNull(usize),
-    IsNotNull(usize),
-    /// It holds with any of the operands or, where one is a list, with any of its elements.
+    IsNull(Field),
+    IsNotNull(Field),
+    /// Only `=` and `<>` have several operands, or a list as one: they are `IN` and `NOT IN`.
     Compare {
-        column: usize,
+        field: Field,
         comparison: Comparison,
         operands: Range<usize>,
     },
+    Like {
+        field: Field,
+        pattern: Vec<Piece>,
+        negated: bool,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Piece {
+    Text(String),
+    /// `_`
+    One,
+    /// `%`
+    Many,
 }
 
 impl Default for Test {
@@ -47,103 +70,122 @@ pub enum Operand {
     Computed(Template),
 }
 
-struct Builder<'a> {
-    scan: &'a Scan,
-    operands: Vec<(Operand, Type)>,
-    render: &'a mut dyn FnMut(&Expr) -> Template,
+impl Field {
+    /// What the catalog says of it.
+    pub fn facts<'a>(&self, table: &'a Table) -> Option<&'a Column> {
+        self.path.iter().try_fold(&table.columns[self.column], |outer, name| {
+            outer.fields.iter().find(|field| field.name == *name)
+        })
+    }
+
+    pub(crate) fn of(expr: &Expr, position: &dyn Fn(ColumnId) -> Option<usize>) -> Option<Self> {
+        match &expr.unwidened() {
+            Expr { op: Op::Column(id), .. } => Some(Self { column: position(*id)?, path: Vec::new() }),
+            Expr { op: Op::Field(name), args, .. } if matches!(args[0].ty, Type::Struct(_)) => {
+                Self::of(&args[0], position)
+                    .map(|outer| Self { path: [outer.path, vec![name.clone()]].concat(), ..outer })
+            }
+            _ => None,
+        }
+    }
 }
 
-pub(crate) fn of(mut rel: &Rel, render: &mut dyn FnMut(&Expr) -> Template) -> Sieve {
-    let mut conditions = Vec::new();
-    while let Node::Filter(own) = &*rel.node {
-        conditions.extend(own);
-        rel = &rel.inputs[0];
+struct Builder<'a> {
+    position: &'a dyn Fn(ColumnId) -> Option<usize>,
+    render: &'a mut dyn FnMut(&Expr) -> Template,
+    operands: Vec<(Operand, Type)>,
+    is_exact: bool,
+}
+
+impl Sieve {
+    /// Also says whether it passes only the rows that the conditions keep.
+    pub(crate) fn of<'a>(
+        conditions: impl Iterator<Item = &'a Expr>,
+        position: &dyn Fn(ColumnId) -> Option<usize>,
+        render: &mut dyn FnMut(&Expr) -> Template,
+    ) -> (Self, bool) {
+        let mut builder = Builder { position, render, operands: Vec::new(), is_exact: true };
+        let tests = conditions.map(|condition| builder.test(condition, true)).collect();
+        let test = builder.combined(true, tests).unwrap_or_default();
+        (Self { test, operands: builder.operands }, builder.is_exact)
     }
-    let Node::Scan(scan) = &*rel.node else { return Sieve::default() };
-    let mut builder = Builder { scan, operands: Vec::new(), render };
-    let tests = conditions.into_iter().filter_map(|condition| builder.test(condition, true)).collect();
-    Sieve { test: Test::All(tests), operands: builder.operands }
+}
+
+fn pieces(pattern: &str, escape: Option<char>) -> Option<Vec<Piece>> {
+    let (mut pieces, mut rest) = (Vec::new(), pattern.chars());
+    while let Some(c) = rest.next() {
+        let literal =
+            if Some(c) == escape { Some(rest.next()?) } else { Some(c).filter(|c| !"%_".contains(*c)) };
+        match (literal, pieces.last_mut()) {
+            (Some(c), Some(Piece::Text(text))) => text.push(c),
+            (Some(c), _) => pieces.push(Piece::Text(c.into())),
+            (None, _) if c == '_' => pieces.push(Piece::One),
+            (None, Some(Piece::Many)) => {}
+            (None, _) => pieces.push(Piece::Many),
+        }
+    }
+    Some(pieces)
 }
 
 impl Builder<'_> {
-    fn column(&self, expr: &Expr) -> Option<usize> {
-        let id = expr.unwidened().column()?;
-        self.scan.columns.iter().find(|(own, _)| *own == id).map(|(_, at)| *at)
+    fn combined(&mut self, needs_all: bool, tests: Vec<Option<Test>>) -> Option<Test> {
+        self.is_exact &= tests.iter().all(Option::is_some);
+        match needs_all {
+            true => Some(Test::All(tests.into_iter().flatten().collect())),
+            false => tests.into_iter().collect::<Option<_>>().map(Test::Any),
+        }
     }
 
     /// A test that passes where `condition` is `truth`.
     fn test(&mut self, condition: &Expr, truth: bool) -> Option<Test> {
         use Comparison::*;
         let as_wanted = |comparison: Comparison| if truth { comparison } else { comparison.negated() };
-        let combined = |is_and: bool, tests: Vec<Option<Test>>| match is_and == truth {
-            true => Some(Test::All(tests.into_iter().flatten().collect())),
-            false => tests.into_iter().collect::<Option<_>>().map(Test::Any),
-        };
         match (&condition.op, &condition.args[..]) {
             (Op::Not, [inner]) => self.test(inner, !truth),
             (op @ (Op::And | Op::Or), terms) => {
-                combined(*op == Op::And, terms.iter().map(|term| self.test(term, truth)).collect())
+                let tests = terms.iter().map(|term| self.test(term, truth)).collect();
+                self.combined((*op == Op::And) == truth, tests)
             }
             (Op::IsNull, [value]) => {
-                self.column(value).map(if truth { Test::IsNull } else { Test::IsNotNull })
+                Field::of(value, self.position).map(if truth { Test::IsNull } else { Test::IsNotNull })
             }
-            (Op::Column(_), _) => self.with_literal(condition, Eq, Value::Boolean(truth), Type::Boolean),
+            (Op::Column(_) | Op::Field(_), _) => self.compare(
+                condition,
+                Eq,
+                &[Expr::literal(Value::Boolean(truth), Type::Boolean, condition.span)],
+            ),
             (Op::Compare(comparison), [left, right]) if !comparison.is_null_safe() => {
-                let comparison = as_wanted(*comparison);
-                self.compare(left, comparison, &[right])
-                    .or_else(|| self.compare(right, comparison.flipped(), &[left]))
+                let (comparison, one) = (as_wanted(*comparison), std::slice::from_ref);
+                self.compare(left, comparison, one(right))
+                    .or_else(|| self.compare(right, comparison.flipped(), one(left)))
             }
-            (Op::Between, [value, low, high]) => combined(
-                true,
-                vec![
-                    self.compare(value, as_wanted(GtEq), &[low]),
-                    self.compare(value, as_wanted(LtEq), &[high]),
-                ],
-            ),
-            (Op::InList, [value, items @ ..]) if truth => {
-                self.compare(value, Eq, &items.iter().collect::<Vec<_>>())
+            (Op::Between, [value, ends @ ..]) => {
+                let tests = vec![
+                    self.compare(value, as_wanted(GtEq), &ends[..1]),
+                    self.compare(value, as_wanted(LtEq), &ends[1..]),
+                ];
+                self.combined(truth, tests)
             }
-            (Op::InList, [value, items @ ..]) => combined(
-                false,
-                items.iter().take(100).map(|item| self.compare(value, NotEq, &[item])).collect(),
-            ),
-            (Op::Quantified { comparison, all: false }, [value, list])
-                if truth && matches!(list.op, Op::Param(_)) && !comparison.is_null_safe() =>
+            (Op::InList, [value, items @ ..]) => self.compare(value, as_wanted(Eq), items),
+            // The negation is true of NULL too, where the list is empty.
+            (Op::Quantified { comparison: Eq, all: false }, [value, list])
+                if truth && matches!(list.op, Op::Param(_)) =>
             {
-                self.compare(value, *comparison, &[list])
+                self.compare(value, Eq, std::slice::from_ref(list))
             }
-            (Op::Like { ignore_case: false, escape: None }, [value, pattern]) if truth => {
-                let prefix = pattern.text()?.split(['%', '_']).next()?.as_bytes();
-                // No text holds the byte 255, so every text with the prefix sorts before this.
-                let ends = [(GtEq, prefix.to_vec()), (Lt, [prefix, b"\xff"].concat())];
-                combined(
-                    true,
-                    ends.map(|(comparison, end)| {
-                        self.with_literal(value, comparison, Value::Binary(end), Type::Binary)
-                    })
-                    .into(),
-                )
-            }
+            (Op::Like { ignore_case: false, escape }, [value, pattern]) => Some(Test::Like {
+                field: Field::of(value, self.position)?,
+                pattern: pieces(pattern.text()?, *escape)?,
+                negated: !truth,
+            }),
             _ => None,
         }
     }
 
-    fn with_literal(
-        &mut self,
-        value: &Expr,
-        comparison: Comparison,
-        literal: Value,
-        ty: Type,
-    ) -> Option<Test> {
-        self.compare(value, comparison, &[&Expr::literal(literal, ty, value.span)])
-    }
-
-    fn compare(&mut self, value: &Expr, comparison: Comparison, others: &[&Expr]) -> Option<Test> {
-        let is_ordered = !value.ty.is_nested() || value.op == Op::ExactKey;
-        let column =
-            self.column(value).filter(|_| is_ordered && others.iter().all(|other| other.is_constant()))?;
-        let first = self.operands.len();
-        for other in others.iter().map(|other| other.unwidened()) {
+    fn compare(&mut self, value: &Expr, comparison: Comparison, others: &[Expr]) -> Option<Test> {
+        let is_ordered = !value.unwidened().ty.is_nested() && others.iter().all(Expr::is_constant);
+        let (field, first) = (Field::of(value, self.position).filter(|_| is_ordered)?, self.operands.len());
+        for other in others.iter().map(Expr::unwidened) {
             let operand = match &other.op {
                 Op::Literal(value) => Operand::Literal(value.clone()),
                 Op::Param(position) => Operand::Param(*position),
@@ -151,6 +193,6 @@ impl Builder<'_> {
             };
             self.operands.push((operand, other.ty.clone()));
         }
-        Some(Test::Compare { column, comparison, operands: first..self.operands.len() })
+        Some(Test::Compare { field, comparison, operands: first..self.operands.len() })
     }
 }

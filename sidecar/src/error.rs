@@ -21,6 +21,8 @@ pub(crate) enum Recovery {
     Reconnect,
     /// An unconstrained decimal has more places than the catalog gives it.
     WidenDecimals,
+    /// A document does not fit the columns that were inferred.
+    InferAgain,
     /// The catalog was out of date.
     Replan,
     /// A file was judged by its head.

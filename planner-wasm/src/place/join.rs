@@ -160,6 +160,10 @@ impl Placer<'_> {
             {
                 Kept::because(Reason::CrossSource, format!("it joins {} with {}", name(a), name(b)))
             }
+            (source, _) if self.dialect(source).takes_lookups() => Kept::because(
+                Reason::LocalOperation,
+                format!("{} is sent the join's keys, and not the join", self.dialect(source).name()),
+            ),
             _ => self.database(&left.placed),
         }
     }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     catalog::{Catalog, CollationClass},
+    lookup::{self, Output, Stored},
     plan::{ColumnId, Expr, Node, Rel, SubqueryKind, Tree},
     render::Dialect,
     types::Type,
@@ -40,7 +41,7 @@ pub fn links(tree: &Tree, catalog: &Catalog) -> Vec<Link> {
     while let Some(rel) = pending.pop() {
         if let Node::Remote { source, .. } = *rel.node {
             requests += 1;
-            finder.note_request(rel, requests, Dialect::of(catalog.sources[source].kind) != Dialect::DuckDb);
+            finder.note_request(rel, requests, Dialect::of(catalog.sources[source].kind));
             continue;
         }
         if let Node::Compute(items) | Node::Aggregate { keys: items, .. } = &*rel.node {
@@ -55,9 +56,16 @@ pub fn links(tree: &Tree, catalog: &Catalog) -> Vec<Link> {
     finder.links
 }
 
+fn is_stored_plainly(id: ColumnId, rel: &Rel) -> bool {
+    let (Some(Output::Field(field)), Some((scan, _))) = (Output::behind(id, rel), lookup::bottom(rel)) else {
+        return false;
+    };
+    field.facts(&scan.table).and_then(Stored::of).is_some_and(|stored| stored != Stored::Zoned)
+}
+
 impl Finder<'_> {
-    fn note_request(&mut self, remote: &Rel, request: usize, mut receives: bool) {
-        let mut opaque = Vec::new();
+    fn note_request(&mut self, remote: &Rel, request: usize, dialect: Dialect) {
+        let (mut opaque, mut receives) = (Vec::new(), dialect != Dialect::DuckDb);
         remote.walk(&mut |rel| match &*rel.node {
             Node::Limit { .. } => receives = false,
             Node::Scan(scan) => {
@@ -69,7 +77,12 @@ impl Finder<'_> {
         for id in remote.columns() {
             // A subquery that an alias repeats has the same ids in two places, where a link may not hold.
             let repeated = self.remote.contains_key(&id);
-            self.remote.insert(id, (request, receives && !repeated && !opaque.contains(&id)));
+            let takes_keys = if dialect.takes_lookups() {
+                is_stored_plainly(id, &remote.inputs[0])
+            } else {
+                !opaque.contains(&id)
+            };
+            self.remote.insert(id, (request, receives && !repeated && takes_keys));
         }
     }
 

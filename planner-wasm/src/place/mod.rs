@@ -4,6 +4,7 @@
 
 mod join;
 mod keys;
+mod lookups;
 mod reasons;
 mod record;
 mod rules;
@@ -16,6 +17,7 @@ use rules::Rules;
 
 use crate::{
     catalog::Catalog,
+    lookup::filtered_scan,
     plan::{ColumnId, ColumnSet, Expr, Node, Op, Rel, Tree},
     protocol::{Operation, PlanNode},
     render::Dialect,
@@ -106,6 +108,11 @@ impl Placer<'_> {
             (Node::Set { .. } | Node::Recursive { .. }, _) => {
                 Kept::because(Reason::LocalOperation, "set operations run in DuckDB")
             }
+            (node, [Placed { home: Some(source), rel, .. }])
+                if self.pushdown && self.dialect(*source).takes_lookups() =>
+            {
+                self.check_lookup_step(node, rel, *source, above).map(|()| *source)
+            }
             (_, [input]) => self.database(input).and_then(|source| {
                 match &*rel.node {
                     Node::Sort(_) if above != Above::Limit => {
@@ -156,6 +163,9 @@ impl Placer<'_> {
     fn source(&self, input: &Placed) -> Verdict<usize> {
         match input.home {
             _ if !self.pushdown => Kept::because(Reason::PushdownOff, "pushdown is off"),
+            Some(source) if self.dialect(source).takes_lookups() && filtered_scan(&input.rel).is_none() => {
+                Kept::because(Reason::LocalOperation, "it follows a group or a limit")
+            }
             Some(source) => Ok(source),
             None => Kept::because(Reason::InputIsLocal, "DuckDB computes its input"),
         }

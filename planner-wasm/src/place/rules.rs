@@ -27,7 +27,7 @@ const MYSQL_SCALE: u8 = 30;
 
 /// The catalog's facts about each scanned column.
 pub(super) struct Rules {
-    origins: FxHashMap<ColumnId, (Arc<Table>, usize)>,
+    pub origins: FxHashMap<ColumnId, (Arc<Table>, usize)>,
     /// The sources that are seen to hold text in another encoding than UTF-8.
     not_utf8: Vec<usize>,
 }
@@ -92,6 +92,9 @@ impl Placer<'_> {
     }
 
     pub(super) fn check_condition(&self, condition: &Expr, source: usize, columns: &ColumnSet) -> Verdict {
+        if self.dialect(source).takes_lookups() {
+            return self.check_lookup_filter(condition, source, columns);
+        }
         self.condition_at(condition, Site { source, columns, depth: 0 })
     }
 

@@ -176,10 +176,10 @@ impl Renderer<'_> {
             (Dialect::Mysql, None, _) => {
                 format!("{value} COLLATE {MYSQL_BINARY} LIKE REPLACE({pattern}, '!', '!!') ESCAPE '!'")
             }
-            (Dialect::Postgres, Some(literal), Some(_)) => {
+            (_, Some(literal), Some(_)) => {
                 format!("{value} LIKE {} ESCAPE '!'", dialect.string(&literal))
             }
-            (Dialect::Postgres, ..) => format!("{value} LIKE {pattern} ESCAPE ''"),
+            (_, ..) => format!("{value} LIKE {pattern} ESCAPE ''"),
         }
     }
 

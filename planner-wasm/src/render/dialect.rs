@@ -14,6 +14,9 @@ pub enum Dialect {
     DuckDb,
     Postgres,
     Mysql,
+    /// These two take a `Lookup`, and no SQL.
+    Mongodb,
+    Cypher,
 }
 
 /// Each scalar type in DuckDB, PostgreSQL, and MySQL's `CAST`.
@@ -40,15 +43,21 @@ impl Dialect {
             SourceKind::File | SourceKind::Declared => Self::DuckDb,
             SourceKind::Postgres => Self::Postgres,
             SourceKind::Mysql => Self::Mysql,
+            SourceKind::Mongodb | SourceKind::Cosmos => Self::Mongodb,
+            SourceKind::Neo4j => Self::Cypher,
         }
     }
 
+    pub fn takes_lookups(self) -> bool {
+        matches!(self, Self::Mongodb | Self::Cypher)
+    }
+
     pub fn name(self) -> &'static str {
-        ["DuckDB", "PostgreSQL", "MySQL"][self as usize]
+        ["DuckDB", "PostgreSQL", "MySQL", "MongoDB", "Neo4j"][self as usize]
     }
 
     pub(crate) fn language(self) -> &'static str {
-        ["duckdb", "postgres", "mysql"][self as usize]
+        ["duckdb", "postgres", "mysql", "mongodb", "cypher"][self as usize]
     }
 
     pub(crate) fn template(self, signature: &Signature) -> Option<&'static str> {
@@ -131,7 +140,7 @@ impl Dialect {
             }
         };
         match value {
-            _ if self == Self::DuckDb => true,
+            _ if self == Self::DuckDb || self.takes_lookups() => true,
             Value::Text(text) => self == Self::Mysql || !text.contains('\0'),
             Value::Float(number) => self == Self::Postgres || number.0.is_finite(),
             Value::Date(days) => in_range((*days).into(), days.abs() == time::INFINITE_DATE),

@@ -20,6 +20,7 @@ pub use template::{Bindings, Hole, Template};
 
 use crate::{
     catalog::{Catalog, Table},
+    lookup::Lookup,
     place::Link,
     plan::{ColumnId, Expr, Node, Tree},
     sieve::Sieve,
@@ -43,8 +44,10 @@ pub struct Request {
     pub reads: Vec<Read>,
     /// The share of its largest table's rows that it can be expected to return.
     pub selectivity: f64,
-    /// For a file, what can be skipped.
+    /// Its filter, unless it goes to an SQL database.
     pub sieve: Sieve,
+    /// For MongoDB and Neo4j, what it asks. The template then only shows that.
+    pub lookup: Option<Lookup>,
 }
 
 /// One scan of a table.

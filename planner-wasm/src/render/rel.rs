@@ -61,11 +61,8 @@ impl Renderer<'_> {
             }
             Node::CteRef { cte, columns } => self.over(&self.cte_names[cte].clone(), columns.clone()),
             Node::Unnest { list, element, position } => {
-                let table = format!(
-                    "unnest({}){}",
-                    self.expr(list).text,
-                    if position.is_some() { " WITH ORDINALITY" } else { "" }
-                );
+                let rows = series(list).unwrap_or_else(|| format!("unnest({})", self.expr(list).text));
+                let table = format!("{rows}{}", if position.is_some() { " WITH ORDINALITY" } else { "" });
                 self.listed(&table, [*element].into_iter().chain(*position).collect())
             }
             Node::Filter(conditions) => {
@@ -300,4 +297,15 @@ impl Renderer<'_> {
         }
         self.over(&format!("({text})"), rel.node.defines().into_iter().copied().collect())
     }
+}
+
+/// A series of numbers as DuckDB's table function, which makes them one by one and knows how many there are.
+fn series(list: &Expr) -> Option<String> {
+    let crate::plan::Op::Call(callee) = &list.op else { return None };
+    let (name, numbers) = (
+        callee.function.name,
+        list.args.iter().map(|arg| arg.unwidened().integer()).collect::<Option<Vec<_>>>()?,
+    );
+    let is_plain = matches!(name, "range" | "generate_series") && numbers.get(2) != Some(&0);
+    is_plain.then(|| format!("{name}({})", numbers.iter().map(i64::to_string).collect::<Vec<_>>().join(", ")))
 }

@@ -6,9 +6,10 @@ use super::{
     template,
 };
 use crate::{
+    lookup::{self, Lookup},
     native::Bare,
-    plan::{Expr, Node, Op, Rel},
-    sieve,
+    plan::{ColumnId, Expr, Node, Op, Rel},
+    sieve::Sieve,
     types::Type,
 };
 
@@ -23,10 +24,16 @@ impl Renderer<'_> {
     ) {
         let dialect = Dialect::of(self.catalog.sources[source].kind);
         let (template, types, origins, reads) = Default::default();
-        let sieve = match dialect {
-            Dialect::DuckDb => sieve::of(rel, &mut |constant| Template(self.expr(constant).text)),
-            _ => Default::default(),
-        };
+        let sieve =
+            match lookup::bottom(rel).filter(|_| dialect == Dialect::DuckDb || dialect.takes_lookups()) {
+                Some((scan, conditions)) => {
+                    Sieve::of(conditions.into_iter(), &|id| scan.position(id), &mut |constant| {
+                        Template(self.expr(constant).text)
+                    })
+                    .0
+                }
+                None => Sieve::default(),
+            };
         self.request = Some(Request {
             source,
             node,
@@ -37,9 +44,11 @@ impl Renderer<'_> {
             reads,
             selectivity: selectivity(rel),
             sieve,
+            lookup: None,
         });
         let aliases = std::mem::take(&mut self.aliases);
-        self.dialect = dialect;
+        // A lookup is also written as SQL, which is thrown away: that finds the columns that it must give.
+        self.dialect = if dialect.takes_lookups() { Dialect::DuckDb } else { dialect };
         let (select, values) = write(self);
         // The reader does to a bare MySQL column what these readings do.
         let plain: &[Bare] = if dialect == Dialect::Mysql {
@@ -65,6 +74,19 @@ impl Renderer<'_> {
             let select = renderer.rel(&rel.inputs[0]);
             (select, rel.output().iter().map(|expr| (renderer.expr(expr), expr.ty.clone())).collect())
         });
+        self.as_lookup(&rel.inputs[0], &rel.output().iter().filter_map(Expr::column).collect::<Vec<_>>());
+    }
+
+    /// Restates the last request for a source that takes no SQL.
+    fn as_lookup(&mut self, rel: &Rel, columns: &[ColumnId]) {
+        let Some(request) = self.requests.last_mut().filter(|request| request.dialect.takes_lookups()) else {
+            return;
+        };
+        let links = self.links.iter().enumerate().filter(|(_, link)| columns.contains(&link.to));
+        let links = links.map(|(at, link)| (at, link.to, self.types[link.to.index()].clone())).collect();
+        request.lookup = Lookup::new(self.catalog.sources[request.source].kind, rel, columns, links);
+        let statement = request.lookup.as_ref().and_then(|lookup| lookup.statement(&request.sieve, None));
+        request.template = Template(statement.map(|statement| statement.text).unwrap_or_default());
     }
 
     #[inline(never)]
@@ -92,6 +114,7 @@ impl Renderer<'_> {
                 .collect();
             (select, values)
         });
+        self.as_lookup(rel, &columns);
         self.exports.extend(columns.iter().enumerate().map(|(at, id)| (*id, (index, at))));
         let mut table = Hole::Input(index).marker();
         if self.repeats > 0 && self.requests[index].dialect != Dialect::DuckDb {

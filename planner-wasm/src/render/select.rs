@@ -155,9 +155,9 @@ impl Renderer<'_> {
     ) -> String {
         let direction = if descending { " DESC" } else { "" };
         let natively_first = match self.dialect {
-            Dialect::DuckDb => false,
             Dialect::Postgres => descending,
             Dialect::Mysql => !descending,
+            _ => false,
         };
         match self.dialect {
             _ if !nullable || nulls_first == natively_first => format!("{key}{direction}"),

@@ -18,7 +18,7 @@ use destination::Destination;
 use isoql_planner::{Code, limits};
 use secrecy::ExposeSecret;
 
-use crate::{Engine, Error, Result, config::Expanded, serve::Server};
+use crate::{Engine, Error, Result, config::Expanded, output::printable, serve::Server};
 
 /// An error, with the SQL that its spans point into.
 struct Failure {
@@ -142,7 +142,7 @@ async fn serve(listen: Option<SocketAddr>, sources: &Sources) -> Outcome {
     Destination::open(None)?.whole(&format!("listening on {url}\n{}", link.unwrap_or_default()))?;
     tokio::spawn(async move {
         for failure in engine.survey().await.1 {
-            eprintln!("warning: {failure}");
+            eprintln!("warning: {}", printable(&failure.to_string()));
         }
     });
     server.run().await?;

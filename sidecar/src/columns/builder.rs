@@ -141,6 +141,13 @@ impl ColumnBuilder {
         self.push(&value)
     }
 
+    /// Pushes a value of another type, if this one holds it exactly.
+    pub fn push_converted(&mut self, value: &Value, ty: &Type) -> Option<()> {
+        let own = super::converted(value, ty, &self.ty)?;
+        let is_rounded = matches!((value, &own), (Value::Int(number), Value::Float(float)) if float.0 as i128 != i128::from(*number));
+        if is_rounded { None } else { self.push(&own) }
+    }
+
     /// Pushes text or binary as it is, and any other scalar from its text form.
     pub fn push_bytes(&mut self, bytes: &[u8]) -> Option<()> {
         match &mut self.values {

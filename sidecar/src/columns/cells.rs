@@ -37,3 +37,15 @@ pub fn value_at(array: &dyn Array, ty: &Type, row: usize) -> Value {
         Type::List(_) | Type::Map(..) | Type::Struct(_) => Value::Null,
     }
 }
+
+/// The value in another type, if that holds it.
+pub fn converted(value: &Value, from: &Type, to: &Type) -> Option<Value> {
+    let text = match value {
+        Value::Float(number) if number.0.is_finite() && *from == Type::Float32 => {
+            format!("{:?}", number.0 as f32)
+        }
+        Value::Float(number) if number.0.is_finite() => format!("{:?}", number.0),
+        _ => return value.convert(from, to).or_else(|| Value::parse(&value.text(from), to)),
+    };
+    value.convert(from, to).or_else(|| Value::parse(&text, to))
+}

@@ -10,7 +10,7 @@ use std::{
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, IntervalUnit, Schema, SchemaRef, TimeUnit};
 pub use builder::{BATCH_ROWS, BatchBuilder, ColumnBuilder, repeated};
-pub use cells::value_at;
+pub use cells::{converted, value_at};
 use isoql_planner::{Type, protocol::ResultColumn};
 
 pub fn arrow_type(ty: &Type) -> DataType {

@@ -44,6 +44,8 @@ pub struct Cache {
 pub enum Source {
     Postgres(Database),
     Mysql(Database),
+    Mongodb(Database),
+    Neo4j(Database),
     File(Box<File>),
 }
 
@@ -59,6 +61,13 @@ pub struct Database {
     /// Types that replace the source's own, by `table.column`.
     #[serde(default)]
     pub columns: IndexMap<String, Type>,
+    /// How many documents or nodes of a table its columns are inferred from.
+    pub sample_size: Option<std::num::NonZeroU32>,
+    /// All of `table`'s columns, so that none is inferred.
+    #[serde(default)]
+    pub schema: IndexMap<String, Type>,
+    /// Whether a MongoDB source is Azure Cosmos DB, where its host does not say so.
+    pub cosmos: Option<bool>,
 }
 
 /// A setting in which `${VAR}` reads the environment.
@@ -109,15 +118,18 @@ impl<'de> Deserialize<'de> for Secret {
 
 impl<'de> Deserialize<'de> for Source {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        const TYPES: &str = "file, postgres, mysql, mongodb or neo4j";
         let mut table = toml::Table::deserialize(deserializer)?;
         let source = match table.remove("type").as_ref().and_then(toml::Value::as_str) {
             Some("postgres") => table.try_into().map(Source::Postgres),
             Some("mysql") => table.try_into().map(Source::Mysql),
+            Some("mongodb") => table.try_into().map(Source::Mongodb),
+            Some("neo4j") => table.try_into().map(Source::Neo4j),
             Some("file") => table.try_into().map(Source::File),
             Some(word) if word.chars().all(char::is_alphabetic) => {
-                return Err(D::Error::custom(format!("the type {word} is not file, postgres or mysql")));
+                return Err(D::Error::custom(format!("the type {word} is not {TYPES}")));
             }
-            _ => return Err(D::Error::custom("a source needs a `type` that is file, postgres or mysql")),
+            _ => return Err(D::Error::custom(format!("a source needs a `type` that is {TYPES}"))),
         };
         match source.map_err(|error| D::Error::custom(error.to_string().trim().replace('\n', " ")))? {
             Source::File(file) if file.path.is_none() => Err(D::Error::missing_field("path")),

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::Engine;
 use crate::{
     Error, Result,
-    sources::{Description, Source, files::Need},
+    sources::{Description, Need, Source, database::Database},
 };
 
 type Described = Arc<Result<Description>>;
@@ -27,6 +27,7 @@ pub(super) struct Slot {
     described: Mutex<Option<Described>>,
     /// Set when a scan finds that a table has changed.
     pub stale: Arc<AtomicBool>,
+    updating: Mutex<()>,
     /// Held while describing. It holds when the last description began.
     describing: tokio::sync::Mutex<Option<Instant>>,
 }
@@ -63,6 +64,7 @@ impl Slot {
             source,
             described: Mutex::new(None),
             stale: Arc::default(),
+            updating: Mutex::default(),
             describing: Default::default(),
         }
     }
@@ -95,24 +97,32 @@ impl Slot {
                 self.update(|| listed.map_err(Error::internal).flatten().and_then(|()| files.description()));
             }
             Source::Database(database) => {
-                // A dead database is tried again only for a query that cannot do without it.
-                let is_current =
-                    || !again && self.described.lock().is_some() && !self.stale.load(Ordering::Relaxed);
-                if is_current() {
-                    return;
+                self.list(database, again).await;
+                database.infer(need, again).await;
+                // Another query may have inferred what this one needs, and been cancelled before it got here.
+                let _one_at_a_time = self.updating.lock();
+                if database.has_news() {
+                    self.update(|| database.description());
                 }
-                let asked = Instant::now();
-                let mut began = self.describing.lock().await;
-                // Whoever held the lock may have done the work.
-                if began.is_some_and(|began| began > asked) || is_current() {
-                    return;
-                }
-                let started = Instant::now();
-                let described = database.describe().await;
-                *began = Some(started);
-                self.stale.store(false, Ordering::Relaxed);
-                self.update(|| described);
             }
+        }
+    }
+
+    /// A dead database is tried again only for a query that cannot do without it.
+    async fn list(&self, database: &Database, again: bool) {
+        let is_current = || !again && self.described.lock().is_some() && !self.stale.load(Ordering::Relaxed);
+        if is_current() {
+            return;
+        }
+        let asked = Instant::now();
+        let mut began = self.describing.lock().await;
+        // Whoever held the lock may have done the work.
+        if began.is_none_or(|began| began <= asked) && !is_current() {
+            let started = Instant::now();
+            database.list().await;
+            *began = Some(started);
+            self.update(|| database.description());
+            self.stale.store(false, Ordering::Relaxed);
         }
     }
 }

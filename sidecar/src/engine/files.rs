@@ -1,26 +1,18 @@
 //! A plan's requests to files: what each may skip, and how DuckDB gets its rows.
 
-use std::sync::Arc;
-
-use futures::{StreamExt, TryStreamExt};
-use isoql_planner::{
-    Bindings, Dialect, Hole, Request, Template, Type, Value, protocol::Operation, sieve::Operand,
-};
+use futures::StreamExt;
+use isoql_planner::{Bindings, Dialect, Hole, protocol::Operation};
 use tokio_util::sync::CancellationToken;
 
 use super::run::Run;
 use crate::{
     Error, Result,
-    columns::value_at,
     duck::Inputs,
     sources::{
         self, Batches, BlockingBatches,
         files::{Pruner, Reader, Scan},
     },
 };
-
-/// Each takes a trip through DuckDB.
-const MOST_COMPUTED_OPERANDS: usize = 16;
 
 impl Run<'_> {
     pub(super) async fn open_files(&mut self, cancelled: &CancellationToken) -> Result<()> {
@@ -35,7 +27,10 @@ impl Run<'_> {
             let table = self.snapshot.description(request.source)?.files.get(&read.table.path).cloned();
             let table = table.ok_or_else(|| Error::changed(read.table.path.join(".")))?;
             let scan = self::Scan {
-                pruner: self.pruner(request, table.can_prune()).await,
+                pruner: Pruner {
+                    test: request.sieve.test.clone(),
+                    operands: self.operands.remove(&at).unwrap_or_default(),
+                },
                 caches: self.engine.caches,
                 tally: self.meters[at].tally.clone(),
                 cancelled: cancelled.clone(),
@@ -47,37 +42,6 @@ impl Run<'_> {
             self.readers.insert(at, opened.await.map_err(Error::internal)??);
         }
         Ok(())
-    }
-
-    async fn pruner(&self, request: &Request, is_worthwhile: bool) -> Pruner {
-        let (mut operands, mut computed) = (Vec::new(), 0);
-        for (operand, ty) in &request.sieve.operands {
-            let value = match operand {
-                Operand::Literal(value) => Some(value.clone()),
-                Operand::Param(position) => Some(self.value(Hole::Param(*position)).clone()),
-                Operand::Computed(_)
-                    if !is_worthwhile || computed == MOST_COMPUTED_OPERANDS || ty.is_nested() =>
-                {
-                    None
-                }
-                Operand::Computed(template) => {
-                    computed += 1;
-                    self.computed(template, ty).await
-                }
-            };
-            operands.push((value, ty.clone()));
-        }
-        Pruner { test: request.sieve.test.clone(), operands }
-    }
-
-    /// `None` if it fails, which the query itself will then report.
-    async fn computed(&self, template: &Template, ty: &Type) -> Option<Value> {
-        let mut bindings = Bindings::new(Dialect::DuckDb);
-        let text = template
-            .fill(&|_| false, &mut |hole| bindings.bind(hole, self.value(hole), &self.plan.type_of(hole)));
-        let sql = format!("SELECT {}", Dialect::DuckDb.cast(&text, ty));
-        let batch = self.engine.duck.query(sql, bindings, Arc::default()).try_next().await.ok()??;
-        Some(value_at(batch.column(0), ty, 0))
     }
 
     /// The rows of a request that has no filter, if they need no trip through DuckDB.

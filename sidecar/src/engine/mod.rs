@@ -4,6 +4,7 @@ mod analysis;
 mod catalog;
 mod files;
 mod keys;
+mod operands;
 mod params;
 mod rows;
 mod run;
@@ -28,7 +29,7 @@ use crate::{
     duck::Duck,
     error::Recovery,
     scratch::{self, Scratch},
-    sources::{Source, files::Need},
+    sources::{Need, Source},
 };
 
 /// A changed table and a widened decimal each take one more attempt.
@@ -110,7 +111,7 @@ impl Engine {
 
     async fn describe_all(&self, accepts_sample: bool) -> (Arc<Planner>, Vec<Error>) {
         let all: Vec<usize> = (0..self.slots.len()).collect();
-        let snapshot = self.refresh(&all, &Need { tables: None, accepts_sample }, true).await;
+        let snapshot = self.refresh(&all, &Need { accepts_sample, ..Need::default() }, true).await;
         let tables = all.iter().flat_map(|source| snapshot.broken_tables(*source)).map(|(_, error)| error);
         (snapshot.planner.clone(), snapshot.failures(&all).chain(tables).cloned().collect())
     }
@@ -137,6 +138,7 @@ impl Engine {
     pub async fn query(&self, query: Query<'_>) -> Result<Rows> {
         let (mut pushdown, mut accepts_sample) =
             (query.pushdown, query.rows.is_some() && query.fingerprint.is_none());
+        let mut was_unfit = false;
         for attempt in 1.. {
             let error = match self.attempt(query, pushdown, accepts_sample).await {
                 Ok(rows) => return Ok(rows),
@@ -145,6 +147,12 @@ impl Engine {
             match error.recovery {
                 Recovery::WithoutPushdown if pushdown => pushdown = false,
                 Recovery::WithoutSample if accepts_sample => accepts_sample = false,
+                // A value that still does not fit after the table was looked at again never will.
+                Recovery::Replan
+                    if error.code() == Code::InvalidData && std::mem::replace(&mut was_unfit, true) =>
+                {
+                    return Err(error);
+                }
                 Recovery::Replan if attempt < MOST_ATTEMPTS => {}
                 _ => return Err(error),
             }

@@ -7,7 +7,10 @@ use std::{
 };
 
 use futures::{StreamExt, TryStreamExt};
-use isoql_planner::{Bindings, Code, Dialect, Hole, Plan, Template, Value};
+use isoql_planner::{
+    Bindings, Code, Dialect, Hole, Plan, Template, Type, Value,
+    lookup::{Statement, Values},
+};
 
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +25,9 @@ use crate::{
         files::{FileTable, Reader},
     },
 };
+
+/// A MongoDB command holds at most 16 MB.
+const LONGEST_LOOKUP: usize = 12 << 20;
 
 /// A plan in progress.
 pub(super) struct Running {
@@ -42,7 +48,8 @@ pub(super) struct Run<'a> {
     /// The expected rows of each request.
     estimates: Vec<f64>,
     pub meters: Vec<Meter>,
-    /// By request.
+    /// By request: the operands of its sieve, and a file's reader.
+    pub operands: BTreeMap<usize, Vec<(Option<Value>, Type)>>,
     pub readers: BTreeMap<usize, (Arc<FileTable>, Reader)>,
     reservations: BTreeMap<usize, Arc<Reservation>>,
 }
@@ -86,11 +93,13 @@ pub(super) async fn start(
         keys: HashMap::new(),
         estimates,
         meters,
+        operands: BTreeMap::new(),
         readers: BTreeMap::new(),
         reservations: BTreeMap::new(),
     };
     let cancelled = CancellationToken::new();
     let stop_on_drop = cancelled.clone().drop_guard();
+    run.compute_operands().await?;
     run.open_files(&cancelled).await?;
     run.reserve().await?;
     let mut streams = run.open_all().await?;
@@ -178,9 +187,22 @@ impl Run<'_> {
         }
     }
 
-    fn scan(&self, database: &Arc<Database>, at: usize) -> Result<Batches> {
-        let (request, source) = (&self.plan.requests[at], self.plan.sources[at].clone());
+    /// A request's text with the values for it, and the most keys in any list. `None` if its source cannot take them.
+    fn statement(&self, at: usize) -> Option<(Statement, Bindings, Option<usize>)> {
+        let request = &self.plan.requests[at];
         let (mut bindings, mut holds, mut keys) = (Bindings::new(request.dialect), true, None);
+        if let Some(lookup) = &request.lookup {
+            let links = self.plan.links.iter().enumerate().filter(|(_, link)| link.to == at);
+            let hole = |hole| {
+                if let Hole::Keys(link) = hole { self.keys.get(&link) } else { Some(self.value(hole)) }
+            };
+            let statement = lookup
+                .statement(&request.sieve, Some(&Values { operands: &self.operands[&at], hole: &hole }));
+            let keys = links.filter_map(|(link, _)| self.keys.get(&link)).map(count).max();
+            return statement
+                .filter(|statement| statement.text.len() <= LONGEST_LOOKUP)
+                .map(|statement| (statement, bindings, keys));
+        }
         let text = request.template.fill(&|link| self.keys.contains_key(&link), &mut |hole| {
             let value = self.value(hole);
             holds &= request.dialect.holds(value)
@@ -188,13 +210,19 @@ impl Run<'_> {
             keys = keys.max(matches!(hole, Hole::Keys(_)).then(|| count(value)));
             bindings.bind(hole, value, &self.plan.type_of(hole))
         });
-        if !holds || bindings.values.len() > usize::from(u16::MAX) {
-            return Err(Error::new(
-                Code::InvalidParameter,
-                format!("{source} cannot take the value of a parameter"),
-            )
-            .recover(Recovery::WithoutPushdown));
-        }
+        (holds && bindings.values.len() <= usize::from(u16::MAX)).then_some((
+            Statement { text, params: Vec::new() },
+            bindings,
+            keys,
+        ))
+    }
+
+    fn scan(&self, database: &Arc<Database>, at: usize) -> Result<Batches> {
+        let (request, source) = (&self.plan.requests[at], self.plan.sources[at].clone());
+        let Some((Statement { text, params: data }, bindings, keys)) = self.statement(at) else {
+            let message = format!("{source} cannot take the value of a parameter");
+            return Err(Error::new(Code::InvalidParameter, message).recover(Recovery::WithoutPushdown));
+        };
         let facts = &self.snapshot.description(request.source)?.facts;
         let mut tables: Vec<_> = request
             .reads
@@ -202,7 +230,7 @@ impl Run<'_> {
             .map(|read| (read.table.clone(), facts[&read.table.path].signature.clone()))
             .collect();
         tables.dedup();
-        let scan = Scan { source, text, values: bindings.values, request: request.clone(), tables };
+        let scan = Scan { source, text, values: bindings.values, data, request: request.clone(), tables };
         let stale = self.engine.slots[request.source].stale.clone();
         let batches = database
             .scan(scan, self.reservations[&request.source].clone())

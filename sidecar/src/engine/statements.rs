@@ -10,7 +10,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::{Engine, catalog::Snapshot};
-use crate::sources::files::Need;
+use crate::sources::Need;
 
 const CACHED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 /// Longer SQL is not cached, and is planned off the threads that serve requests.
@@ -43,6 +43,19 @@ fn off_the_runtime_if<T>(is_long: bool, work: impl FnOnce() -> T) -> T {
     if is_long && can_block { tokio::task::block_in_place(work) } else { work() }
 }
 
+/// The parts of the name that a fault underlines, and of the struct that it is a field of.
+fn dotted_name(sql: &str, fault: std::ops::Range<usize>) -> Vec<String> {
+    let before = sql[..fault.start]
+        .rsplit(|c: char| !c.is_alphanumeric() && !"_.\"".contains(c))
+        .next()
+        .unwrap_or_default();
+    let parts = before.split('.').chain(sql[fault.clone()].split('.')).chain([&sql[fault]]);
+    parts
+        .map(|part| part.trim().trim_matches('"').replace("\"\"", "\""))
+        .filter(|part| !part.is_empty())
+        .collect()
+}
+
 impl Engine {
     pub(super) async fn plan(
         &self,
@@ -52,10 +65,13 @@ impl Engine {
     ) -> Result<(Arc<Plan>, Arc<Snapshot>), Validation> {
         let is_long = sql.len() > SHORT_SQL;
         let prepared = off_the_runtime_if(is_long, || self.prepare(sql));
-        let mut again = false;
+        let (mut again, mut fields) = (false, Vec::new());
         loop {
-            let need =
-                Need { tables: Some(prepared.tables.clone()), accepts_sample: accepts_sample && !again };
+            let need = Need {
+                tables: Some(prepared.tables.clone()),
+                accepts_sample: accepts_sample && !again,
+                fields,
+            };
             let snapshot = self.refresh(&prepared.sources, &need, again).await;
             // A source that is down must not let its name fall to a table of another.
             let failed = |(source, name): &(usize, Name)| {
@@ -105,6 +121,11 @@ impl Engine {
             if std::mem::replace(&mut again, true) || !validation.diagnostics.iter().any(is_about_catalog) {
                 return Err(validation);
             }
+            let unknown = validation.diagnostics.iter().filter(|fault| fault.code == Code::UnknownColumn);
+            fields = unknown
+                .filter_map(|fault| fault.span)
+                .flat_map(|span| dotted_name(sql, span.bytes(sql)))
+                .collect();
         }
     }
 

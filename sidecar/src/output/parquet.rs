@@ -7,7 +7,13 @@ use arrow::{
     datatypes::SchemaRef,
 };
 use isoql_planner::{Type, protocol::ResultColumn};
-use parquet::{arrow::ArrowWriter, basic::Compression, file::properties::WriterProperties};
+use parquet::{
+    arrow::{ArrowSchemaConverter, ArrowWriter, arrow_writer::ArrowWriterOptions},
+    basic::{Compression, LogicalType},
+    errors::ParquetError,
+    file::properties::WriterProperties,
+    schema::types::{SchemaDescriptor, Type as Node},
+};
 
 use super::{Caveats, Encoder, cell::Cells};
 use crate::{
@@ -23,6 +29,21 @@ pub struct Parquet {
     types: Vec<Type>,
 }
 
+/// The schema with its JSON columns marked, which Arrow holds as plain text.
+fn annotated(schema: &SchemaRef, columns: &[ResultColumn]) -> Result<SchemaDescriptor, ParquetError> {
+    let plain = ArrowSchemaConverter::new().convert(schema)?;
+    let field = |(field, column): (&Arc<Node>, &ResultColumn)| match column.ty {
+        Type::Json => Node::primitive_type_builder(field.name(), field.get_physical_type())
+            .with_repetition(field.get_basic_info().repetition())
+            .with_logical_type(Some(LogicalType::Json))
+            .build()
+            .map(Arc::new),
+        _ => Ok(field.clone()),
+    };
+    let fields = plain.root_schema().get_fields().iter().zip(columns).map(field).collect::<Result<_, _>>()?;
+    Ok(SchemaDescriptor::new(Node::group_type_builder(plain.name()).with_fields(fields).build()?.into()))
+}
+
 impl Parquet {
     /// Parquet's interval has no sign and no microseconds, so a column that holds one is written as text.
     pub fn new(columns: &[ResultColumn]) -> Result<Self> {
@@ -34,8 +55,10 @@ impl Parquet {
         };
         let schema = result_schema(&columns.iter().zip(names).map(written).collect::<Vec<_>>());
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-        let writer =
-            ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties)).map_err(Error::internal)?;
+        let options = ArrowWriterOptions::new().with_properties(properties);
+        let options = options.with_parquet_schema(annotated(&schema, columns).map_err(Error::internal)?);
+        let writer = ArrowWriter::try_new_with_options(Vec::new(), schema.clone(), options)
+            .map_err(Error::internal)?;
         Ok(Self { writer, schema, types: columns.iter().map(|column| column.ty.clone()).collect() })
     }
 }

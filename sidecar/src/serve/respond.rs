@@ -15,7 +15,7 @@ use isoql_planner::{Code, protocol::Failure};
 
 use crate::{
     Error, Result, Rows,
-    output::{Encoder, Format},
+    output::{Encoder, Format, printable},
 };
 
 pub const TRUNCATED: HeaderName = HeaderName::from_static("isoql-truncated");
@@ -104,7 +104,7 @@ pub async fn rows(rows: Rows, (media, format): Media, is_preview: bool) -> Resul
         match chunks.fill(&mut out, CHUNK_BYTES, CHUNK_WAIT).await {
             Ok(()) => Some((stream::iter([Ok(out)]).boxed(), Some(chunks))),
             Err(error) => {
-                eprintln!("error: a result was aborted: {error}");
+                eprintln!("error: a result was aborted: {}", printable(&error.to_string()));
                 out.extend(chunks.encoder.broken_end());
                 // The pause lets the broken end go out, for a proxy that would hide the abort.
                 let abort = async { (tokio::time::sleep(Duration::from_millis(10)).await, Err(error)).1 };

@@ -2,14 +2,19 @@
 
 pub mod database;
 pub mod files;
+mod mongodb;
 mod mysql;
+mod neo4j;
 mod postgres;
 
 use std::{collections::HashMap, sync::Arc};
 
 use arrow::array::RecordBatch;
 use futures::stream::BoxStream;
-use isoql_planner::catalog::{SourceKind, Table};
+use isoql_planner::{
+    Name,
+    catalog::{SourceKind, Table},
+};
 
 use crate::{Error, Result, config, scratch::Scratch};
 
@@ -37,6 +42,23 @@ pub struct Facts {
     pub signature: String,
 }
 
+/// What a piece of work needs to know of a source.
+#[derive(Clone, Default)]
+pub struct Need {
+    /// `None` for every table.
+    pub tables: Option<Arc<[Name]>>,
+    /// Whether a very large text file may be judged by its head.
+    pub accepts_sample: bool,
+    /// Names that the query uses and the catalog lacks, which a sample may have missed.
+    pub fields: Vec<String>,
+}
+
+impl Need {
+    fn includes(&self, table: &str) -> bool {
+        self.tables.as_ref().is_none_or(|tables| tables.iter().any(|name| name.matches(table)))
+    }
+}
+
 pub enum Source {
     Database(Arc<database::Database>),
     File(Arc<files::FileSource>),
@@ -54,6 +76,14 @@ impl Source {
             }
             config::Source::Mysql(config) => {
                 (Box::new(mysql::Mysql::new(name, &config.url)?), SourceKind::Mysql, config)
+            }
+            config::Source::Mongodb(config) => {
+                let driver = mongodb::Mongodb::new(name, &config)?;
+                let kind = if driver.is_cosmos() { SourceKind::Cosmos } else { SourceKind::Mongodb };
+                (Box::new(driver), kind, config)
+            }
+            config::Source::Neo4j(config) => {
+                (Box::new(neo4j::Neo4j::new(name, &config.url)?), SourceKind::Neo4j, config)
             }
         };
         Ok(Source::Database(Arc::new(database::Database::new(name, kind, driver, config)?)))

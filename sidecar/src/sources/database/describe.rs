@@ -2,26 +2,59 @@
 
 use std::sync::Arc;
 
-use isoql_planner::{Code, Type, catalog::Table};
+use futures::future::BoxFuture;
+use isoql_planner::{Code, Dialect, Type, catalog::Table};
 
-use super::Database;
-use crate::{Error, Result, sources::Description};
+use super::{Connection, Database};
+use crate::{
+    Error, Result,
+    sources::{Description, Facts},
+};
 
 impl Database {
-    pub async fn describe(&self) -> Result<Description> {
-        let wanted: Option<Vec<&str>> =
-            self.only_table.as_deref().map(|table| table.splitn(2, '.').collect());
-        let mut found = loop {
+    /// Asks for its tables, for `description` to give.
+    pub async fn list(&self) {
+        let listed = self.tables().await;
+        *self.listed.lock() = listed;
+    }
+
+    /// Runs a request about the catalog, on a new connection if the pooled one turns out dead.
+    pub(super) async fn ask<T>(
+        &self,
+        request: impl for<'c> Fn(&'c mut dyn Connection) -> BoxFuture<'c, Result<T>>,
+    ) -> Result<T> {
+        loop {
             let (mut connection, was_pooled) = self.connection().await?;
-            let described = connection.describe(wanted.as_ref().and_then(|parts| parts.last().copied()));
-            let described =
-                tokio::time::timeout(self.timeout.unwrap_or(super::CONNECT_TIMEOUT * 6), described).await;
-            match described.map_err(|_| self.timed_out())? {
-                Ok(found) => break (self.release(connection), found).1,
-                Err(error) if self.should_reconnect(&error, was_pooled) => {}
-                Err(error) => return Err(error),
+            let canceller = connection.canceller();
+            match tokio::time::timeout(
+                self.timeout.unwrap_or(super::CONNECT_TIMEOUT * 6),
+                request(&mut *connection),
+            )
+            .await
+            {
+                Ok(Ok(found)) => return Ok((self.release(connection), found).1),
+                Ok(Err(error)) if self.should_reconnect(&error, was_pooled) => {}
+                Ok(Err(error)) => return Err(error),
+                Err(_) => {
+                    tokio::spawn(canceller);
+                    return Err(self.timed_out());
+                }
             }
-        };
+        }
+    }
+
+    async fn tables(&self) -> Result<Vec<(Table, Facts)>> {
+        // A collection's name can hold dots.
+        let parts = if Dialect::of(self.kind) == Dialect::Mongodb { 1 } else { 2 };
+        let wanted: Option<Vec<&str>> =
+            self.only_table.as_deref().map(|table| table.splitn(parts, '.').collect());
+        let only = wanted.as_ref().and_then(|parts| parts.last()).map(|name| (*name).to_owned());
+        let mut found = self
+            .ask(|connection| {
+                let only = only.clone();
+                Box::pin(async move { connection.describe(only.as_deref()).await })
+            })
+            .await?;
         if let Some(wanted) = wanted {
             found.retain(|(table, _)| {
                 wanted.iter().rev().zip(table.object.iter().rev()).all(|(a, b)| a.eq_ignore_ascii_case(b))
@@ -40,18 +73,31 @@ impl Database {
                 ));
             }
         }
+        Ok(found)
+    }
+
+    pub fn description(&self) -> Result<Description> {
+        let found = self.listed.lock().clone()?;
         let (mut description, mut unused) =
             (Description::default(), self.declared.keys().collect::<Vec<_>>());
-        for (mut table, facts) in found {
+        for (mut table, mut facts) in found {
             let within = |object: &[String]| [std::slice::from_ref(&self.name), object].concat();
             table.path = within(if self.only_table.is_some() { &[] } else { &table.object });
             table.foreign_keys.retain(|_| self.only_table.is_none());
             table.foreign_keys.iter_mut().for_each(|key| key.table = within(&key.table));
-            self.retype(&mut table, &mut unused)?;
+            match self.inferred.as_ref().map(|inferred| inferred.complete(&mut table, &mut facts, self)) {
+                None => self.retype(&mut table, &mut unused)?,
+                Some(Err(error)) if self.only_table.is_some() => return Err(error),
+                Some(Err(error)) => {
+                    description.failures.extend(table.path.pop().map(|name| (name, error)));
+                    continue;
+                }
+                Some(Ok(())) => {}
+            }
             description.facts.insert(table.path.clone(), facts);
             description.tables.push(Arc::new(table));
         }
-        match unused.first() {
+        match unused.first().filter(|_| self.inferred.is_none()) {
             Some(key) => {
                 Err(Error::new(Code::InvalidConfig, format!("{} has no column {key} to declare", self.name)))
             }

@@ -1,15 +1,18 @@
 //! What all databases share: the pool, timeouts, cancellation, and noticing that a table has changed.
 
 mod describe;
+mod inferred;
 mod scan;
+pub mod tls;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use futures::future::BoxFuture;
 use indexmap::IndexMap;
+pub use inferred::{Reach, Survey};
 use isoql_planner::{
-    Code, Type,
+    Code, Dialect, Type,
     catalog::{SourceKind, Table},
 };
 use parking_lot::Mutex;
@@ -37,7 +40,14 @@ pub trait Connection: Send {
     async fn scan(&mut self, scan: &Scan, sink: &mut Sink) -> Result<()>;
 
     /// The most decimal places that any value of a column needs, or 0 if no decimal holds them all.
-    async fn greatest_scale(&mut self, table: &Table, column: &str) -> Result<u8>;
+    async fn greatest_scale(&mut self, _table: &Table, _column: &str) -> Result<u8> {
+        Ok(0)
+    }
+
+    /// For a store with no schema, whose `describe` gives no columns: those that some rows have.
+    async fn survey(&mut self, _table: &Table, _reach: &Reach) -> Result<Survey> {
+        Ok(Survey::default())
+    }
 
     /// Stops whatever the connection is running when the future is polled.
     fn canceller(&self) -> BoxFuture<'static, ()>;
@@ -50,6 +60,9 @@ pub struct Database {
     driver: Box<dyn Driver>,
     timeout: Option<Duration>,
     declared: IndexMap<String, Type>,
+    listed: Mutex<Result<Vec<(Table, Facts)>>>,
+    /// For a store with no schema.
+    inferred: Option<inferred::Inferred>,
     /// The scales that unconstrained decimals turned out to need, by object and column.
     widened: Mutex<HashMap<(Vec<String>, String), u8>>,
     idle: Mutex<Vec<Box<dyn Connection>>>,
@@ -78,7 +91,24 @@ impl Database {
             )
         };
         let size = config.connections.map_or(DEFAULT_CONNECTIONS, u16::from).into();
+        let is_schemaless = Dialect::of(kind).takes_lookups();
+        let misplaced = [
+            ("sample_size, which is for MongoDB and Neo4j", config.sample_size.is_some() && !is_schemaless),
+            (
+                "schema, which is for one `table` of MongoDB or Neo4j",
+                !config.schema.is_empty() && (!is_schemaless || config.table.is_none()),
+            ),
+            (
+                "cosmos, which is for MongoDB",
+                config.cosmos.is_some() && Dialect::of(kind) != Dialect::Mongodb,
+            ),
+        ];
+        if let Some((setting, _)) = misplaced.iter().find(|(_, is_misplaced)| *is_misplaced) {
+            return Err(Error::new(Code::InvalidConfig, format!("the source {name} cannot have {setting}")));
+        }
         Ok(Self {
+            listed: Mutex::new(Ok(Vec::new())),
+            inferred: is_schemaless.then(|| inferred::Inferred::new(config.sample_size, config.schema)),
             name: name.to_owned(),
             kind,
             only_table: config.table.map(|table| table.0),

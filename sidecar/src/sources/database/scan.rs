@@ -6,7 +6,11 @@ use std::{sync::Arc, time::Duration};
 
 use arrow::array::RecordBatch;
 use futures::{StreamExt, stream};
-use isoql_planner::{Code, Request, Type, Value, catalog::Table};
+use isoql_planner::{
+    Code, Request, Type, Value,
+    catalog::{Column, Table},
+    lookup::Datum,
+};
 use tokio::sync::mpsc;
 
 use super::{Connection, Database, Reservation};
@@ -15,7 +19,9 @@ use crate::{Error, Result, columns::BatchBuilder, error::Recovery, sources::Batc
 pub struct Scan {
     pub source: String,
     pub text: String,
+    /// What is bound to SQL, or else to Cypher.
     pub values: Vec<(Value, Type)>,
+    pub data: Vec<Datum>,
     pub request: Request,
     /// Each table read, with the signature that it had when the plan was made.
     pub tables: Vec<(Arc<Table>, String)>,
@@ -24,7 +30,7 @@ pub struct Scan {
 /// Where a connection puts its rows.
 pub struct Sink {
     pub batch: BatchBuilder,
-    rows: u64,
+    pub rows: u64,
     sender: mpsc::Sender<RecordBatch>,
 }
 
@@ -77,6 +83,23 @@ impl Scan {
         Error::new(Code::InvalidData, message).help(help).recover(Recovery::WidenDecimals)
     }
 
+    /// The same for a store with no schema, where the value may also show that the table has changed.
+    pub fn drifted(&self, column: Option<&Column>, what: &str, place: &str) -> Error {
+        let table = &self.request.reads[0].table;
+        let Some(Column { name, ty, .. }) = column else {
+            let message = format!("{} computed {what}, which its column cannot hold", self.source);
+            return Error::new(Code::InvalidData, message).recover(Recovery::WithoutPushdown);
+        };
+        let (path, object) = (table.path.join("."), table.object.last().unwrap_or(name));
+        Error::new(Code::InvalidData, format!("{path}.{name} has {what}, which {ty} cannot hold, {place}"))
+            .help(format!(
+                "under [sources.{}], write columns = {{ \"{object}.{name}\" = \"json\" }} or another type that holds it{}",
+                self.source,
+                if table.sampled { ", or raise sample_size" } else { "" }
+            ))
+            .recover(Recovery::InferAgain)
+    }
+
     /// The columns read whose scale is only a guess.
     pub fn free_decimals(request: &Request) -> impl Iterator<Item = (&Table, &str, u8)> {
         let columns = request
@@ -125,6 +148,11 @@ impl Database {
             // The connection is not used again, since a cancellation could reach its next query.
             let _ = tokio::time::timeout(Duration::from_secs(2), canceller).await;
             drop(connection);
+            if error.recovery == Recovery::InferAgain
+                && self.inferred.as_ref().is_some_and(|inferred| inferred.suspect(scan))
+            {
+                return Err(error.recover(Recovery::Replan));
+            }
             let widened = error.recovery == Recovery::WidenDecimals && self.widen_decimals(scan).await?;
             return Err(if widened {
                 error

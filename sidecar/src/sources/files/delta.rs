@@ -63,7 +63,15 @@ impl Log {
                 });
             builder.build(&*self.engine).map_err(|error| self.failure(error))
         };
-        let Some(time) = as_of(config) else { return at(config.version) };
+        let missing = |mut error: Error| {
+            let wanted = config
+                .version
+                .map(|version| format!("cannot read version {version} of "))
+                .unwrap_or_default();
+            error.diagnostics[0].message.insert_str(0, &wanted);
+            error
+        };
+        let Some(time) = as_of(config) else { return at(config.version).map_err(missing) };
         let commit = latest_version_as_of(&*at(None)?, &*self.engine, time, HistoryCommitType::Recreatable);
         let unknown = |error| {
             self.failure(format!(

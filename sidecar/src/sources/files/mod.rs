@@ -17,14 +17,14 @@ mod uniting;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use isoql_planner::{Code, Name, catalog::Table};
+use isoql_planner::{Code, catalog::Table};
 pub use listing::stem;
 use parking_lot::Mutex;
 pub use prune::Pruner;
 pub use table::{FileTable, Reader, Scan, Tally};
 use tokio_util::sync::CancellationToken;
 
-use super::{Description, Facts};
+use super::{Description, Facts, Need};
 use crate::{
     Error, Result, config,
     scratch::Scratch,
@@ -45,15 +45,6 @@ struct Entry {
     /// `None` until a query names the table.
     described: Mutex<Option<Result<Arc<FileTable>>>>,
     describing: Mutex<()>,
-}
-
-/// What a piece of work needs to know of a source.
-#[derive(Clone, Default)]
-pub struct Need {
-    /// `None` for every table.
-    pub tables: Option<Arc<[Name]>>,
-    /// Whether a very large text file may be judged by its head.
-    pub accepts_sample: bool,
 }
 
 impl FileSource {
@@ -108,11 +99,8 @@ impl FileSource {
             };
             *tables = listed.into_iter().map(entry).collect();
         }
-        let is_needed = |name: &str| {
-            need.tables.as_ref().is_none_or(|tables| tables.iter().any(|table| table.matches(name)))
-        };
         let tables = self.tables.lock().clone();
-        for (name, entry) in tables.iter().filter(|(name, _)| !self.is_namespace() || is_needed(name)) {
+        for (name, entry) in tables.iter().filter(|(name, _)| !self.is_namespace() || need.includes(name)) {
             if let Err(error) = self.refresh_table(name, entry, storage(), need.accepts_sample)
                 && !cancelled.is_cancelled()
             {

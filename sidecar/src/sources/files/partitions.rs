@@ -40,7 +40,7 @@ impl Partitions {
                 }
                 values.insert(key.to_lowercase(), value.clone());
                 let known = evidence.keys().position(|known| known.eq_ignore_ascii_case(&key));
-                let at = known.unwrap_or_else(|| evidence.insert_full(key, Evidence::new(config, None)).0);
+                let at = known.unwrap_or_else(|| evidence.insert_full(key, Evidence::new(config, false)).0);
                 evidence[at].see(if value == NULL { "" } else { &value }, &|| folders.to_owned());
             }
             files.push(values);

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 
 use isoql_planner::{
     Type, Value,
-    sieve::{Comparison, Test},
+    sieve::{Comparison, Field, Piece, Test},
     value::{Float, time},
 };
 
@@ -76,14 +76,29 @@ impl Pruner {
         self.passes(&self.test, bounds)
     }
 
-    fn passes(&self, test: &Test, bounds: &dyn Fn(usize) -> Bounds) -> bool {
+    fn passes(&self, test: &Test, columns: &dyn Fn(usize) -> Bounds) -> bool {
+        let bounds =
+            |field: &Field| if field.path.is_empty() { columns(field.column) } else { Bounds::unknown() };
         match test {
-            Test::All(tests) => tests.iter().all(|test| self.passes(test, bounds)),
-            Test::Any(tests) => tests.iter().any(|test| self.passes(test, bounds)),
-            Test::IsNull(column) => bounds(*column).may_have_nulls,
-            Test::IsNotNull(column) => bounds(*column).may_have_values,
-            Test::Compare { column, comparison, operands } => {
-                let bounds = bounds(*column);
+            Test::All(tests) => tests.iter().all(|test| self.passes(test, columns)),
+            Test::Any(tests) => tests.iter().any(|test| self.passes(test, columns)),
+            Test::IsNull(field) => bounds(field).may_have_nulls,
+            Test::Like { field, pattern, negated: false } if let [Piece::Text(prefix), ..] = &pattern[..] => {
+                // No text holds the byte 255, so every text with the prefix sorts before the second.
+                let ends = [(Comparison::GtEq, &b""[..]), (Comparison::Lt, b"\xff")];
+                let holds = |(comparison, end)| {
+                    may_hold(
+                        &bounds(field),
+                        comparison,
+                        &Value::Binary([prefix.as_bytes(), end].concat()),
+                        &Type::Binary,
+                    )
+                };
+                ends.into_iter().all(holds)
+            }
+            Test::IsNotNull(field) | Test::Like { field, .. } => bounds(field).may_have_values,
+            Test::Compare { field, comparison, operands } => {
+                let (bounds, mut operands) = (bounds(field), self.operands[operands.clone()].iter());
                 let holds = |operand: &(Option<Value>, Type)| match operand {
                     (Some(Value::List(items)), Type::List(ty)) => {
                         items.iter().any(|item| may_hold(&bounds, *comparison, item, ty))
@@ -91,7 +106,7 @@ impl Pruner {
                     (Some(value), ty) => may_hold(&bounds, *comparison, value, ty),
                     (None, _) => true,
                 };
-                bounds.may_have_values && self.operands[operands.clone()].iter().any(holds)
+                if *comparison == Comparison::NotEq { operands.all(holds) } else { operands.any(holds) }
             }
         }
     }
@@ -102,7 +117,7 @@ fn may_hold(bounds: &Bounds, comparison: Comparison, value: &Value, ty: &Type) -
     let [least, greatest] =
         [&bounds.least, &bounds.greatest].map(|bound| order((bound.as_ref()?, &bounds.ty), (value, ty)));
     match comparison {
-        _ if *value == Value::Null => false,
+        _ if *value == Value::Null || !bounds.may_have_values => false,
         Comparison::Eq => least != Some(Greater) && greatest != Some(Less),
         Comparison::NotEq => least != Some(Equal) || greatest != Some(Equal),
         Comparison::Lt => matches!(least, None | Some(Less)),

@@ -163,8 +163,12 @@ impl FileTable {
             }
         };
         if columns.is_empty() {
+            let rows = config
+                .row_tag
+                .as_ref()
+                .map_or("rows".to_owned(), |tag| format!("{tag} elements with values"));
             return Err(storage
-                .invalid(&listing.root, "there are no rows, and so no columns")
+                .invalid(&listing.root, format!("there are no {rows}, and so no columns"))
                 .help("declare the columns under `schema`, or check row_tag or record_path"));
         }
         let table = Arc::new(Table { path, columns, sampled, ..Table::default() });

@@ -153,6 +153,7 @@ fn column(row: &Row, defaults: &Defaults) -> Column {
     };
     let name = name.filter(|name| *name != "default").unwrap_or(&defaults.collation).to_owned();
     Column {
+        fields: Vec::new(),
         name: row.get(1),
         collation: (ty == Type::Text).then_some(Collation { name, class }),
         ty,

@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use crate::sources::files::parquet::Mapping;
 
+/// Some writers pass the 64 signed bits that the format gives an id.
+type Id = i128;
+
 /// Version 1 has the singular forms.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case", default)]
@@ -19,7 +22,7 @@ pub struct Metadata {
     partition_spec: Vec<PartitionField>,
     partition_specs: Vec<PartitionSpec>,
     properties: HashMap<String, String>,
-    current_snapshot_id: Option<i64>,
+    current_snapshot_id: Option<Id>,
     snapshots: Vec<Snapshot>,
     snapshot_log: Vec<LogEntry>,
 }
@@ -67,7 +70,7 @@ pub struct PartitionField {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Snapshot {
-    snapshot_id: i64,
+    snapshot_id: Id,
     schema_id: Option<i32>,
     pub manifest_list: Option<String>,
     #[serde(default)]
@@ -79,7 +82,7 @@ pub struct Snapshot {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct LogEntry {
-    snapshot_id: i64,
+    snapshot_id: Id,
     timestamp_ms: i64,
 }
 
@@ -106,8 +109,8 @@ impl Metadata {
             let entry = self.snapshot_log.iter().rfind(|entry| entry.timestamp_ms <= time);
             entry.map(|entry| entry.snapshot_id).ok_or("it has no snapshot as old as as_of")
         });
-        let past = id.or(at_time.transpose()?);
-        let find = |id: i64| {
+        let past = id.map(Id::from).or(at_time.transpose()?);
+        let find = |id: Id| {
             self.snapshots
                 .iter()
                 .find(|snapshot| snapshot.snapshot_id == id)

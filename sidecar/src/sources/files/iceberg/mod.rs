@@ -138,7 +138,7 @@ pub fn describe(storage: &Storage, file: &Object, name: &str, config: &config::F
                 let own = &found[(*home)?].0;
                 Some((
                     at,
-                    super::parquet::converted(
+                    crate::columns::converted(
                         &manifests::identity(value, &own.native, &own.ty)?,
                         &own.ty,
                         &columns[at].ty,

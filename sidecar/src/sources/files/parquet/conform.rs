@@ -22,7 +22,7 @@ use super::{
     Mapping,
     stored::{Stored, named},
 };
-use crate::columns::{ColumnBuilder, arrow_type, repeated, value_at};
+use crate::columns::{ColumnBuilder, arrow_type, converted, repeated, value_at};
 
 const JULIAN_DAY_OF_1970: i64 = 2_440_588;
 
@@ -178,18 +178,6 @@ fn widened(array: ArrayRef, from: &Type, to: &Type) -> Outcome {
         _ if from.is_numeric() && from.widens_to(to) => cast(&array, &arrow_type(to)),
         _ => built((0..array.len()).map(|row| converted(&value_at(&array, from, row), from, to)), to),
     }
-}
-
-/// The value in another type, if that holds it.
-pub fn converted(value: &Value, from: &Type, to: &Type) -> Option<Value> {
-    let text = match value {
-        Value::Float(number) if number.0.is_finite() && *from == Type::Float32 => {
-            format!("{:?}", number.0 as f32)
-        }
-        Value::Float(number) if number.0.is_finite() => format!("{:?}", number.0),
-        _ => return value.convert(from, to).or_else(|| Value::parse(&value.text(from), to)),
-    };
-    value.convert(from, to).or_else(|| Value::parse(&text, to))
 }
 
 fn built(mut values: impl Iterator<Item = Option<Value>>, ty: &Type) -> Outcome {

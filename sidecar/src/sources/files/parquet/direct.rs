@@ -78,8 +78,9 @@ pub fn sql(files: &[Opened], read: &Read, reach: &str) -> Option<String> {
         };
         let values =
             read.columns.iter().map(|(at, _)| value(&file.origins[*at], &read.table.columns[*at].ty));
-        let values =
-            values.collect::<Option<Vec<_>>>().filter(|_| is_reached && file.object.copy.is_none())?;
+        let values = values
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| is_reached && file.object.copy.is_none() && !file.footer.has_map_of_keys)?;
         // DuckDB casts every file of one scan to the columns of the first.
         let layout: Vec<_> = file.footer.columns.iter().map(|stored| (&stored.name, &stored.arrow)).collect();
         branches.entry((values, layout)).or_default().push(path);

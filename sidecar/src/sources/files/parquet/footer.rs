@@ -27,6 +27,8 @@ const USUAL_BYTES: u64 = 32 << 10;
 pub struct Footer {
     pub metadata: ArrowReaderMetadata,
     pub columns: Vec<Stored>,
+    /// DuckDB refuses the whole file for one.
+    pub has_map_of_keys: bool,
 }
 
 /// arrow-rs wraps an INT96 past the year 2262 and drops an interval's months, so both are read as bytes.
@@ -51,6 +53,14 @@ fn with_raw_leaves(node: &Node) -> ParquetResult<Node> {
         }
         _ => Ok(node.clone()),
     }
+}
+
+fn has_map_of_keys(node: &Node) -> bool {
+    let Node::GroupType { basic_info, fields } = node else { return false };
+    let is_map = matches!(basic_info.converted_type(), ConvertedType::MAP | ConvertedType::MAP_KEY_VALUE);
+    fields
+        .iter()
+        .any(|field| (is_map && field.is_group() && field.get_fields().len() == 1) || has_map_of_keys(field))
 }
 
 impl Footer {
@@ -102,7 +112,11 @@ impl Footer {
         // A writer's own Arrow types would make the same Parquet type read in several ways.
         let metadata =
             ArrowReaderMetadata::try_new(metadata, ArrowReaderOptions::new().with_skip_arrow_metadata(true))?;
-        Ok(Self { columns: stored::columns(metadata.schema().fields(), written.columns()), metadata })
+        Ok(Self {
+            columns: stored::columns(metadata.schema().fields(), written.columns()),
+            has_map_of_keys: has_map_of_keys(written.root_schema()),
+            metadata,
+        })
     }
 
     pub fn groups(&self) -> &[RowGroupMetaData] {

@@ -14,7 +14,6 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-pub use conform::converted;
 use footer::Footer;
 use isoql_planner::{Type, Value, catalog::Column};
 use roaring::RoaringTreemap;
@@ -28,7 +27,9 @@ use super::{
     uniting,
 };
 use crate::{
-    Result, config, parallel,
+    Result,
+    columns::converted,
+    config, parallel,
     storage::{Object, Storage},
 };
 

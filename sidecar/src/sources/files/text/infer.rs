@@ -53,6 +53,10 @@ impl Numbers {
         }
     }
 
+    pub fn non_finite() -> Self {
+        Self { scientific: true, ..Self::default() }
+    }
+
     #[inline]
     fn see_plain(&mut self, number: &PlainNumber) {
         (self.whole, self.scale) = (self.whole.max(number.whole), self.scale.max(number.scale));
@@ -143,6 +147,8 @@ pub struct Evidence {
     numbers: [Option<Numbers>; 2],
     instants: [Option<Instants>; 2],
     pattern: Option<Arc<str>>,
+    /// Where commas separate fields, `"1,5"` is more likely a list than a number.
+    only_point: bool,
     /// The first value that two readings take differently, and where it is.
     doubt: Option<(String, String)>,
 }
@@ -168,9 +174,8 @@ impl Habits {
 }
 
 impl Evidence {
-    /// `mark` applies where the settings give none.
-    pub fn new(config: &config::File, mark: Option<DecimalMark>) -> Self {
-        let (mark, order, infers) = (config.decimal_mark.or(mark), config.date_order, !config.all_text);
+    pub fn new(config: &config::File, commas_separate: bool) -> Self {
+        let (mark, order, infers) = (config.decimal_mark, config.date_order, !config.all_text);
         Self {
             has_values: false,
             boolean: infers,
@@ -179,6 +184,7 @@ impl Evidence {
             instants: ORDERS
                 .map(|own| (infers && order.is_none_or(|order| order == own)).then(Instants::default)),
             pattern: config.date_format.as_deref().map(Arc::from),
+            only_point: commas_separate && mark.is_none(),
             doubt: None,
         }
     }
@@ -230,6 +236,9 @@ impl Evidence {
         self.boolean =
             self.boolean && (text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false"));
         self.time = self.time && text.matches(':').count() == 2 && time::parse_time(text).is_some();
+        if self.only_point && text.contains([',', '.']) {
+            self.numbers[DecimalMark::Comma as usize] = None;
+        }
         for (numbers, mark) in self.numbers.iter_mut().zip(MARKS) {
             let Some(known) = numbers else { continue };
             match spelling::number(text, mark) {

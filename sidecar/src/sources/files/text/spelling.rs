@@ -37,7 +37,14 @@ impl Spelling {
     /// `None` if the text is not a value of the type.
     pub fn read(&self, text: &str, ty: &Type) -> Option<Value> {
         if ty.is_numeric() {
-            return Value::parse(&number(text.trim(), self.mark).unwrap_or(text.into()), ty);
+            // Accounts write a loss as `(0.75)` or `0.75-`, which only a declared type takes for a number.
+            let loss = text
+                .trim()
+                .strip_prefix('(')
+                .and_then(|rest| rest.strip_suffix(')'))
+                .or(text.trim().strip_suffix('-'));
+            let text = loss.map_or(Cow::from(text.trim()), |amount| format!("-{amount}").into());
+            return Value::parse(&number(&text, self.mark).unwrap_or(Cow::from(&*text)), ty);
         }
         match ty.is_instant().then(|| instant(text.trim(), self.order, self.pattern.as_deref())).flatten() {
             Some(found) if *ty == Type::Timestamptz => {
@@ -181,6 +188,9 @@ fn patterned(text: &str, pattern: &str) -> Option<Instant> {
 /// `00420` and `+4420` are codes, which would change if they were read as numbers.
 pub fn number(text: &str, mark: DecimalMark) -> Option<Cow<'_, str>> {
     let (point, separator) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
+    if let Some(unsigned) = text.strip_prefix('\u{2212}') {
+        return number(&format!("-{unsigned}"), mark).map(|plain| plain.into_owned().into());
+    }
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, fraction) = mantissa.split_once(point).unwrap_or((mantissa, "0"));

@@ -106,7 +106,20 @@ impl<'a> Reading<'a> {
         let is_title = |row: &HeadRow| {
             is_lone(row) || (self.rows[header].follows_blank && row.fields.len() < self.width)
         };
-        if self.rows[..header].iter().all(is_title) { header } else { 0 }
+        let has_numbers = |row: &HeadRow| row.fields.iter().any(|field| self.is_number(field));
+        match &self.rows[header..] {
+            _ if !self.rows[..header].iter().all(is_title) => 0,
+            // A mostly empty row above a full one names groups of columns.
+            [groups, names, first, ..]
+                if groups.filled * 2 <= self.width
+                    && names.filled == self.width
+                    && !has_numbers(names)
+                    && has_numbers(first) =>
+            {
+                header + 1
+            }
+            _ => header,
+        }
     }
 
     /// A delimiter that splits the rows evenly beats one that only occurs in some values.

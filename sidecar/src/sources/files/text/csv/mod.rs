@@ -16,11 +16,7 @@ use super::{
     input::{FileName, Input, count_of},
     spelling::Spelling,
 };
-use crate::{
-    Error, Result,
-    config::{self, DecimalMark},
-    sources::files::uniting,
-};
+use crate::{Error, Result, config, output::counted, sources::files::uniting};
 
 pub struct Csv;
 
@@ -76,11 +72,9 @@ impl Chunk {
             // Empty fields past the last column hold nothing to lose.
             if fields.get(names.len()..).is_none_or(|extra| extra.iter().any(|field| !rows.is_empty(*field)))
             {
-                let (line, found, expected) = (row.line(), fields.len(), names.len());
+                let (line, found, expected) = (row.line(), counted(fields.len(), "field"), names.len());
                 return Err(file
-                    .fault(format!(
-                        "line {line} is ragged: it has {found} fields, and the header has {expected}"
-                    ))
+                    .fault(format!("line {line} is ragged: it has {found}, and the header has {expected}"))
                     .help("quote values that hold the delimiter, or set delimiter, skip_lines or comment"));
             }
             visit(&row)?;
@@ -151,9 +145,8 @@ impl Format for Csv {
 
     fn see(chunk: Chunk, config: &config::File) -> Result<(Seen, u64)> {
         let Dialect { file, syntax, names, unnamed, .. } = &*chunk.dialect;
-        // Where commas separate fields, `"1,5"` is more likely a list than a number.
-        let mark = (syntax.delimiter == b',').then_some(DecimalMark::Point);
-        let (mut columns, mut count) = (vec![Evidence::new(config, mark); names.len()], 0);
+        let (mut columns, mut count) =
+            (vec![Evidence::new(config, syntax.delimiter == b','); names.len()], 0);
         chunk.each_row(config, |row| {
             count += 1;
             for (at, evidence) in columns.iter_mut().enumerate() {

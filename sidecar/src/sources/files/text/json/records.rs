@@ -21,6 +21,29 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// Python writes NaN and the infinities bare, which is not JSON. In quotes they are isoql's own spelling.
+    fn quote_non_finite(&mut self) {
+        const WORDS: [&[u8]; 3] = [b"NaN", b"Infinity", b"-Infinity"];
+        if WORDS[..2].iter().all(|word| memchr::memmem::find(&self.bytes, word).is_none()) {
+            return;
+        }
+        let (written, mut at) = (std::mem::take(&mut self.bytes), 0);
+        for (end, _) in &mut self.rows {
+            while let rest @ [first, ..] = &written[at..*end] {
+                let word = WORDS.iter().find(|word| rest.starts_with(word));
+                let length = if *first == b'"' {
+                    value_length(rest).unwrap_or(rest.len())
+                } else {
+                    word.map_or(1, |word| word.len())
+                };
+                let quote = word.map(|_| &b'"');
+                self.bytes.extend(quote.into_iter().chain(&rest[..length]).chain(quote));
+                at += length;
+            }
+            *end = self.bytes.len();
+        }
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = Result<(&str, u64)>> {
         self.rows.iter().scan(0, |start, &(end, line)| {
             let bytes = &self.bytes[std::mem::replace(start, end)..end];
@@ -37,7 +60,9 @@ impl Chunk {
 /// A fault that the parser found in a value that starts on `line`.
 pub fn malformed(file: &FileName, line: u64, error: &serde_json::Error) -> Error {
     let line = line + error.line().saturating_sub(1) as u64;
-    file.fault_at(line, error.to_string().split(" at line ").next().unwrap_or_default())
+    file.fault_at(line, error.to_string().split(" at line ").next().unwrap_or_default()).help(
+        "the file may be cut short; JSON has no comments, single quotes or commas before a closing bracket",
+    )
 }
 
 /// An array or object that is open on the way to the rows.
@@ -218,6 +243,7 @@ impl Records {
         if self.searched && !self.found {
             return Err(chunk.file.fault(format!("nothing is at the record_path {}", self.path.join("."))));
         }
+        chunk.quote_non_finite();
         Ok((!chunk.rows.is_empty()).then_some(chunk))
     }
 }

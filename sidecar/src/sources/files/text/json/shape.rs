@@ -59,6 +59,8 @@ pub enum Shape {
     Null,
     Boolean,
     Number(Numbers),
+    /// Only the strings for NaN and the infinities, which are floats among numbers and otherwise text.
+    NonFinite,
     /// Strings, with their kinds while all of them are ISO 8601 dates.
     Text(Option<Instants>),
     List(Box<Shape>),
@@ -111,6 +113,13 @@ impl Shape {
     fn see(&mut self, value: &RawValue, depth: usize) {
         let text = value.get();
         let first = text.as_bytes()[0];
+        if matches!(text, r#""NaN""# | r#""Infinity""# | r#""-Infinity""#) {
+            return *self = std::mem::take(self).merge(Shape::NonFinite);
+        } else if matches!(self, Shape::NonFinite) && first != b'n' {
+            *self = Shape::Null;
+            self.see(value, depth);
+            return *self = std::mem::take(self).merge(Shape::NonFinite);
+        }
         if matches!(self, Shape::Null) {
             *self = match first {
                 b'n' => return,
@@ -150,6 +159,12 @@ impl Shape {
         match (self, later) {
             (Shape::Null, known) | (known, Shape::Null) => known,
             (Shape::Boolean, Shape::Boolean) => Shape::Boolean,
+            (Shape::NonFinite, other) | (other, Shape::NonFinite) => match other {
+                Shape::NonFinite => other,
+                Shape::Number(numbers) => Shape::Number(numbers.merge(&Numbers::non_finite())),
+                Shape::Text(_) => Shape::Text(None),
+                _ => Shape::Mixed,
+            },
             (Shape::Number(a), Shape::Number(b)) => Shape::Number(a.merge(&b)),
             (Shape::Text(a), Shape::Text(b)) => Shape::Text(a.zip(b).map(|(a, b)| a.merge(&b))),
             (Shape::List(a), Shape::List(b)) => Shape::List(Box::new(a.merge(*b))),
@@ -163,7 +178,7 @@ impl Shape {
 
     pub fn ty(&self) -> Type {
         match self {
-            Shape::Null => Type::Text,
+            Shape::Null | Shape::NonFinite => Type::Text,
             Shape::Boolean => Type::Boolean,
             Shape::Number(numbers) => numbers.ty(true).unwrap_or(Type::Json),
             Shape::Text(instants) => instants.as_ref().and_then(Instants::ty).unwrap_or(Type::Text),

@@ -49,7 +49,7 @@ impl Shape {
     pub fn see(&mut self, element: &Element, file: &FileName, config: &config::File) -> Result<()> {
         self.count += 1;
         if !element.text.trim().is_empty() && !is_null(&element.text, config) {
-            let evidence = self.text.get_or_insert_with(|| Evidence::new(config, None));
+            let evidence = self.text.get_or_insert_with(|| Evidence::new(config, false));
             evidence.see(&element.text, &|| file.place(element.line));
         }
         for child in &element.children {
