@@ -1,4 +1,4 @@
-//! CSV and JSON as people save them: read exactly, or refused with the cause and the place.
+//! CSV, JSON and XML as people save them: read exactly, or refused with the cause and the place.
 
 use isoql::{
     Engine, Query,
@@ -67,6 +67,17 @@ const READ: &[(&str, &str, &str)] = &[
         "{\"n\": 0.1234567890123456789012}\n\n{\"n\": null}",
         r#"n:decimal(38,22) ["0.1234567890123456789012"] [null]"#,
     ),
+    (
+        "t.jsonl",
+        "{\"a\": NaN, \"b\": \"NaN\"}\n{\"a\": 1, \"b\": \"x Infinity\"}\n{\"a\": -Infinity}",
+        r#"a:float64 b:text ["NaN","NaN"] [1.0,"x Infinity"] ["-Infinity",null]"#,
+    ),
+    (
+        "t.xml",
+        r#"<r><n>2</n><l><p id="1"><t>a &amp; <![CDATA[<b>]]></t><k>1</k><k>2</k></p><p id="2"><w u="kg">1.5</w></p></l></r>"#,
+        r#"id:int64 t:text k:list<int64> w:struct<u: text, value: decimal(18,1)> [1,"a & <b>",[1,2],null] [2,null,null,{"u":"kg","value":"1.5"}]"#,
+    ),
+    ("t.tsv", "sep=|\ra|b\r\"Heroes\" live|\u{2212}0.5\r", r#"a:text b:decimal(18,1) ["\"Heroes\" live","-0.5"]"#),
 ];
 
 #[tokio::test]
@@ -97,7 +108,7 @@ async fn doubtful_files_are_refused_with_their_place() {
 #[tokio::test]
 async fn mutated_files_are_read_or_refused() {
     let mut random = fastrand::Rng::with_seed(1);
-    let pieces: [&[u8]; 16] = [
+    let pieces: [&[u8]; 19] = [
         b",",
         b";",
         b"\"",
@@ -112,10 +123,13 @@ async fn mutated_files_are_read_or_refused() {
         b":",
         b"[",
         b"{}",
+        b"<",
+        b"&",
+        b"\\",
         b"\0",
         b"\xff",
     ];
-    for _ in 0..400 {
+    for _ in 0..1000 {
         let (name, text, _) = READ[random.usize(..READ.len())];
         let mut bytes = text.as_bytes().to_vec();
         for _ in 0..random.usize(1..4) {
@@ -126,5 +140,26 @@ async fn mutated_files_are_read_or_refused() {
             let is_clear = error.code() == Code::InvalidData && !error.to_string().contains("is not a valid");
             assert!(is_clear, "{:?}: {error}", String::from_utf8_lossy(&bytes));
         }
+    }
+}
+
+/// Files of several chunks, so that rows are also cut apart by the quick scan for quotes.
+#[tokio::test]
+async fn random_csv_reads_as_the_csv_crate_wrote_it() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let pieces = ["a", "é", "\"", ",", ";", "\n", "\r\n", " ", "\\", "#", "some longer text", "\t"];
+    for (delimiter, style) in [(b',', csv::QuoteStyle::Necessary), (b';', csv::QuoteStyle::Always)] {
+        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).quote_style(style).from_writer(Vec::new());
+        writer.write_record(["a", "b", "c"]).unwrap();
+        let mut expected = vec!["a:text b:text c:text".to_owned()];
+        for _ in 0..60_000 {
+            let mut field = || (0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+            let row = [field() + "x", field() + "\"", "\n".to_owned() + &field()];
+            writer.write_record(&row).unwrap();
+            expected.push(serde_json::to_string(&row).unwrap());
+        }
+        let bytes = writer.into_inner().unwrap();
+        assert!(bytes.len() > 2 << 20);
+        assert!(read("t.csv", &bytes).await.unwrap() == expected.join(" "));
     }
 }
