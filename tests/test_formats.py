@@ -94,6 +94,11 @@ def test_csv_with_an_option(saved, content, settings):
     assert_sales(saved("sales.csv", content, **settings))
 
 
+def test_names_of_column_groups_above_the_header(saved):
+    source = saved("a.csv", "Goods,,,Money,\nid,item,kg,price,tax\n1,tea,2,3,4\n")
+    assert rows(source, "SELECT item, tax FROM t") == [["tea", 4]]
+
+
 def test_csv_escapes_nulls_and_a_missing_header(saved):
     escaped = 'a,b\n"say \\"hi\\"","c:\\\\"\n'
     assert rows(saved("a.csv", escaped, escape="\\")) == [['say "hi"', "c:\\"]]
@@ -137,6 +142,12 @@ def test_csv_escapes_nulls_and_a_missing_header(saved):
 def test_an_ambiguous_file_names_its_line_and_the_option(saved, content, words, settings, value):
     assert_refused(saved("a.csv", content), "a.csv", *words)
     assert rows(saved("a.csv", content, **settings)) == [[1, value]]
+
+
+def test_the_ways_to_write_a_negative_amount(saved):
+    assert rows(saved("a.csv", "id,n\n1,−0.75\n")) == [[1, "-0.75"]]
+    source = saved("a.csv", "id,n\n1,(0.75)\n2,0.75-\n", columns={"n": "decimal(9,2)"})
+    assert rows(source) == [[1, "-0.75"], [2, "-0.75"]]
 
 
 def test_a_late_day_settles_the_order_of_every_date(saved):
@@ -302,6 +313,11 @@ def test_json_numbers_keep_every_digit(saved):
     ]
 
 
+def test_json_with_the_bare_floats_that_python_writes(saved):
+    text = json.dumps([{"f": float(f), "s": "NaN, NaN"} for f in ("1.5", "nan", "-inf")])
+    assert rows(saved("a.json", text)) == [[f, "NaN, NaN"] for f in (1.5, "NaN", "-Infinity")]
+
+
 def test_bad_json_is_named_by_its_line(saved):
     assert_refused(saved("a.jsonl", '{"a": 1}\n' * 76 + '{"a": }\n{"a": 1}\n'), "a.jsonl", "77")
 
@@ -330,7 +346,7 @@ def test_xml_attributes_nesting_and_repeats(saved):
         ["007", 1999, "Café & <tea> ☺", ["Ann", "Bo"], "EUR", "12.50", 20],
         ["8", None, None, ["Cy"], None, None, None],
     ]
-    assert_refused(source | {"row_tag": "bok"}, "row_tag")
+    assert_refused(source | {"row_tag": "bok"}, "bok")
 
 
 def test_an_xml_attribute_and_child_of_one_name_are_both_kept(saved):

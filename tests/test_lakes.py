@@ -129,7 +129,7 @@ def test_delta_travel(folder):
     assert typed(source | {"version": 0}, IN_ORDER) == ("id int64", [[1], [2]])
     assert ids(folder, as_of="2025-03-02T12:00:00Z") == [1, 2, 3]
     assert ids(folder, as_of="2025-03-02T12:59:59+01:00") == [1, 2]
-    assert_refused(source | {"version": 9}, "version")
+    assert_refused(source | {"version": 9}, "version 9")
     assert_refused(source | {"as_of": "2020-01-01T00:00:00Z"}, "as_of")
     assert_refused(source | {"version": 0, "as_of": "2025-03-03"}, "as_of", status=(1, 2))
 

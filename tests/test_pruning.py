@@ -16,8 +16,6 @@ from http_servers import HttpProxy
 from paths import CORPORA
 from reading import on, result, rows, run, work
 from sidecar import Sidecar, file_source
-from stores import FILE_STORES
-from values import difference
 
 GROUPS, GROUP_ROWS = 40, 5000
 
@@ -231,13 +229,7 @@ def test_every_value_is_found_under_the_odd_bounds_of_other_writers(place, name)
 @test_random.counts(quick=100, full=20_000)
 @pytest.mark.parametrize("store", ["s3", "delta", "iceberg"])
 def test_random_filters_lose_no_row(lab, store, count):
-    reference, sidecar = lab.store("parquet"), lab.store(store)
-
-    def check(query, _):
-        expected = reference.rows(query.sql, params=query.params, pushdown=False)
-        return difference(sidecar.query(query.sql, params=query.params), expected, query.ordered)
-
-    pushed = test_random.run(count, sidecar, FILE_STORES[store].tables, 0.3, check)
+    pushed = test_random.compare_with_parquet(lab, store, count, test_random.generate_lookup)
     assert pushed["filter"] >= count // 50
 
 
