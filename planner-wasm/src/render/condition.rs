@@ -179,7 +179,7 @@ impl Renderer<'_> {
             (_, Some(literal), Some(_)) => {
                 format!("{value} LIKE {} ESCAPE '!'", dialect.string(&literal))
             }
-            (_, ..) => format!("{value} LIKE {pattern} ESCAPE ''"),
+            _ => format!("{value} LIKE {pattern} ESCAPE ''"),
         }
     }
 

@@ -184,7 +184,12 @@ impl VTab for Scan {
             Some(open) => open,
             None => batches.insert((input.open)().map_err(|error| input.fail(error))?),
         };
-        match batches.next().transpose().map_err(|error| input.fail(error))? {
+        // DuckDB takes an empty chunk for the end.
+        match batches
+            .find(|batch| !matches!(batch, Ok(batch) if batch.num_rows() == 0))
+            .transpose()
+            .map_err(|error| input.fail(error))?
+        {
             Some(batch) if input.columns.is_empty() => {
                 let mut column = output.flat_vector(0);
                 (0..batch.num_rows()).for_each(|row| column.set_null(row));

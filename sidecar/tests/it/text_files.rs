@@ -77,7 +77,11 @@ const READ: &[(&str, &str, &str)] = &[
         r#"<r><n>2</n><l><p id="1"><t>a &amp; <![CDATA[<b>]]></t><k>1</k><k>2</k></p><p id="2"><w u="kg">1.5</w></p></l></r>"#,
         r#"id:int64 t:text k:list<int64> w:struct<u: text, value: decimal(18,1)> [1,"a & <b>",[1,2],null] [2,null,null,{"u":"kg","value":"1.5"}]"#,
     ),
-    ("t.tsv", "sep=|\ra|b\r\"Heroes\" live|\u{2212}0.5\r", r#"a:text b:decimal(18,1) ["\"Heroes\" live","-0.5"]"#),
+    (
+        "t.tsv",
+        "sep=|\ra|b\r\"Heroes\" live|\u{2212}0.5\r",
+        r#"a:text b:decimal(18,1) ["\"Heroes\" live","-0.5"]"#,
+    ),
 ];
 
 #[tokio::test]
@@ -149,11 +153,13 @@ async fn random_csv_reads_as_the_csv_crate_wrote_it() {
     let mut random = fastrand::Rng::with_seed(2);
     let pieces = ["a", "é", "\"", ",", ";", "\n", "\r\n", " ", "\\", "#", "some longer text", "\t"];
     for (delimiter, style) in [(b',', csv::QuoteStyle::Necessary), (b';', csv::QuoteStyle::Always)] {
-        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).quote_style(style).from_writer(Vec::new());
+        let mut writer =
+            csv::WriterBuilder::new().delimiter(delimiter).quote_style(style).from_writer(Vec::new());
         writer.write_record(["a", "b", "c"]).unwrap();
         let mut expected = vec!["a:text b:text c:text".to_owned()];
         for _ in 0..60_000 {
-            let mut field = || (0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+            let mut field =
+                || (0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
             let row = [field() + "x", field() + "\"", "\n".to_owned() + &field()];
             writer.write_record(&row).unwrap();
             expected.push(serde_json::to_string(&row).unwrap());

@@ -32,6 +32,9 @@ use crate::{
     storage::{Object, ObjectStoreView, Storage, join},
 };
 
+/// With its statistics as JSON.
+type LiveFile = (ScanFile, Option<String>);
+
 /// The kernel sees the table's folder as the root of a store.
 struct Log {
     engine: Box<dyn Engine>,
@@ -82,11 +85,7 @@ impl Log {
         at(Some(commit.map_err(unknown)?.version))
     }
 
-    /// Each live file, with its statistics as JSON.
-    fn files(
-        &self,
-        snapshot: Arc<Snapshot>,
-    ) -> Result<Vec<(ScanFile, Option<String>)>, Box<dyn std::error::Error>> {
+    fn files(&self, snapshot: Arc<Snapshot>) -> Result<Vec<LiveFile>, Box<dyn std::error::Error>> {
         let mut files = Vec::new();
         for batch in snapshot.scan_builder().build()?.scan_metadata(&*self.engine)? {
             let batch = batch?;
@@ -211,7 +210,7 @@ pub fn describe(storage: &Storage, root: &str, name: &str, config: &config::File
                 .map(|(own, mapping)| (mapping.names[0].clone(), own.ty.clone()))
         };
         let logged: Arc<[_]> = columns.iter().zip(homes).map(logged).collect();
-        let data_file = |(file, statistics): (ScanFile, Option<String>)| {
+        let data_file = |(file, statistics): LiveFile| {
             let path = percent_decode_str(&file.path).decode_utf8_lossy();
             let key = if Url::parse(&file.path).is_ok() || path.starts_with('/') {
                 storage.key_of(&path)?

@@ -154,10 +154,12 @@ fn order(a: (&Value, &Type), b: (&Value, &Type)) -> Option<Ordering> {
         };
         digits.checked_mul(10i128.checked_pow((scale(a.1).max(scale(b.1)) - scale(ty)).into())?)
     };
-    let bytes = |value, _| match value {
-        &Value::Text(ref text) => Some(text.as_bytes()),
-        &Value::Binary(ref bytes) => Some(&bytes[..]),
-        _ => None,
-    };
+    fn bytes<'a>(value: &'a Value, _: &Type) -> Option<&'a [u8]> {
+        match value {
+            Value::Text(text) => Some(text.as_bytes()),
+            Value::Binary(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
     both([a, b], number).map(|(a, b)| a.cmp(&b)).or_else(|| both([a, b], bytes).map(|(a, b)| a.cmp(b)))
 }

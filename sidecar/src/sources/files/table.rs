@@ -142,7 +142,10 @@ impl FileTable {
         if let Some((setting, _)) = misplaced.iter().find(|(_, is_misplaced)| *is_misplaced) {
             return Err(Error::new(
                 Code::InvalidConfig,
-                format!("{name} is in the format {format:?}, which has no {setting}"),
+                format!(
+                    "{name} is in the format {}, which has no {setting}",
+                    format!("{format:?}").to_lowercase()
+                ),
             ));
         }
         let parquet = |table: ParquetTable| {

@@ -139,7 +139,13 @@ impl DeleteFile {
         let Entry { object, vector, referenced, rows, .. } = &self.entry;
         if let Some((range, path)) = vector.clone().zip(referenced.clone()) {
             let blob = storage.range(object, range)?;
-            let bitmap = blob.get(4..).and_then(|blob| blob.strip_prefix(&VECTOR_MAGIC));
+            // Its length comes first, and its checksum last.
+            let checked = blob.get(4..).and_then(<[u8]>::split_last_chunk).filter(|(body, sum)| {
+                let mut crc = flate2::Crc::new();
+                crc.update(body);
+                crc.sum() == u32::from_be_bytes(**sum)
+            });
+            let bitmap = checked.and_then(|(body, _)| body.strip_prefix(&VECTOR_MAGIC));
             let positions = bitmap
                 .and_then(|bytes| RoaringTreemap::deserialize_from(bytes).ok())
                 .filter(|positions| positions.len() == *rows);

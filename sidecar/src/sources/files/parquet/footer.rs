@@ -108,7 +108,16 @@ impl Footer {
             file.schema_descr_ptr(),
             file.column_orders().cloned(),
         );
-        let metadata = Arc::new(ParquetMetaData::new(file, read.into_builder().take_row_groups()));
+        let mut groups = read.into_builder().take_row_groups();
+        // Some write a zero where they mean that there is no dictionary.
+        for chunk in groups
+            .iter_mut()
+            .flat_map(RowGroupMetaData::columns_mut)
+            .filter(|chunk| chunk.dictionary_page_offset() == Some(0))
+        {
+            *chunk = chunk.clone().into_builder().set_dictionary_page_offset(None).build()?;
+        }
+        let metadata = Arc::new(ParquetMetaData::new(file, groups));
         // A writer's own Arrow types would make the same Parquet type read in several ways.
         let metadata =
             ArrowReaderMetadata::try_new(metadata, ArrowReaderOptions::new().with_skip_arrow_metadata(true))?;

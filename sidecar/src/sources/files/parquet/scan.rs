@@ -65,11 +65,7 @@ impl Footer {
     fn ranges(&self, group: usize, leaves: &[usize]) -> Vec<Range<u64>> {
         let chunks = leaves.iter().filter_map(|leaf| self.groups()[group].columns().get(*leaf));
         let range = |chunk: &parquet::file::metadata::ColumnChunkMetaData| {
-            let start = chunk
-                .dictionary_page_offset()
-                .filter(|offset| *offset > 0)
-                .unwrap_or(chunk.data_page_offset())
-                .max(0) as u64;
+            let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()).max(0) as u64;
             start..start + chunk.compressed_size().max(0) as u64
         };
         chunks.map(range).collect()

@@ -149,6 +149,9 @@ pub struct Evidence {
     pattern: Option<Arc<str>>,
     /// Where commas separate fields, `"1,5"` is more likely a list than a number.
     only_point: bool,
+    /// With a year of two digits any part could be the year, so no value proves the order.
+    has_short_year: bool,
+    is_order_given: bool,
     /// The first value that two readings take differently, and where it is.
     doubt: Option<(String, String)>,
 }
@@ -185,6 +188,8 @@ impl Evidence {
                 .map(|own| (infers && order.is_none_or(|order| order == own)).then(Instants::default)),
             pattern: config.date_format.as_deref().map(Arc::from),
             only_point: commas_separate && mark.is_none(),
+            has_short_year: false,
+            is_order_given: order.is_some() || config.date_format.is_some(),
             doubt: None,
         }
     }
@@ -257,7 +262,10 @@ impl Evidence {
                 None => *instants = None,
             }
         }
-        let in_doubt = matches!(readings, [Some(a), Some(b)] if a != b)
+        self.has_short_year |=
+            !self.is_order_given && readings.iter().any(Option::is_some) && spelling::has_short_year(text);
+        let in_doubt = self.has_short_year
+            || matches!(readings, [Some(a), Some(b)] if a != b)
             || (self.numbers.iter().all(Option::is_some) && text.contains([',', '.']));
         if in_doubt && self.doubt.is_none() {
             self.doubt = Some((text.to_owned(), place()));
@@ -278,6 +286,7 @@ impl Evidence {
         for (own, other) in self.instants.iter_mut().zip(later.instants) {
             *own = own.take().zip(other).map(|(own, other)| own.merge(&other));
         }
+        self.has_short_year |= later.has_short_year;
         self.doubt = self.doubt.take().or(later.doubt);
     }
 
@@ -316,6 +325,7 @@ impl Evidence {
             _ if !self.has_values => (Type::Text, None),
             _ if self.boolean => (Type::Boolean, None),
             _ if self.time => (Type::Time, None),
+            (Some(ty), _) if self.has_short_year => (ty, Some("date_order to dmy or mdy, or date_format")),
             (Some(ty), _) => (ty, order.is_none().then_some("date_order to dmy or mdy")),
             (_, Some(ty)) => (ty, mark.is_none().then_some("decimal_mark to point or comma")),
             _ => (Type::Text, None),

@@ -239,6 +239,13 @@ pub fn instant(text: &str, order: DateOrder, pattern: Option<&str>) -> Option<In
     Some(Instant { local: midnight + micros, has_time: true, zone })
 }
 
+/// Whether it starts as `3/4/25` or `03.04.25` does.
+pub fn has_short_year(text: &str) -> bool {
+    let date = text.split([' ', ',', 'T']).next().unwrap_or_default();
+    let lengths = |separator: char| date.split(separator).map(str::len);
+    (lengths('/').count() == 3 && lengths('/').all(|length| length <= 2)) || lengths('.').eq([2, 2, 2])
+}
+
 fn days(text: &str, order: DateOrder) -> Option<i32> {
     if text.contains(char::is_alphabetic) {
         const WITH_MONTH_NAME: [&str; 5] = ["%d %B %Y", "%d-%B-%Y", "%d/%B/%Y", "%B %d, %Y", "%B %d %Y"];
@@ -258,9 +265,19 @@ fn days(text: &str, order: DateOrder) -> Option<i32> {
         ([4, 1..=2, 1..=2], _) if separator != '.' => parts,
         ([1..=2, 1..=2, 4], DateOrder::Mdy) if separator != '.' => [parts[2], parts[0], parts[1]],
         ([1..=2, 1..=2, 4], _) => [parts[2], parts[1], parts[0]],
+        ([1..=2, 1..=2, 2], DateOrder::Mdy) if separator == '/' => [parts[2], parts[0], parts[1]],
+        ([1..=2, 1..=2, 2], _) if has_short_year(text) => [parts[2], parts[1], parts[0]],
         _ => return None,
     };
     let number =
         |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()).then(|| part.parse::<u32>().ok())?;
-    time::days_of(number(year)? as i32, number(month)?, number(day)?)
+    // As POSIX reads a year of two digits.
+    let century = if year.len() > 2 {
+        0
+    } else if year < "69" {
+        2000
+    } else {
+        1900
+    };
+    time::days_of(century + number(year)? as i32, number(month)?, number(day)?)
 }

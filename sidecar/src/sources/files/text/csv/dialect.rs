@@ -4,7 +4,7 @@ use super::tokens::{Field, Rows, Syntax};
 use crate::{
     Result,
     columns::distinct_names,
-    config::{self, DecimalMark},
+    config::{self, DateOrder, DecimalMark},
     sources::files::text::{
         input::{FileName, count_of},
         spelling,
@@ -93,32 +93,83 @@ impl<'a> Reading<'a> {
         spelling::number(text, DecimalMark::Point).or(spelling::number(text, DecimalMark::Comma)).is_some()
     }
 
+    fn is_date(&self, field: &Field) -> bool {
+        let text = str::from_utf8(&self.head[field.start..field.end]).unwrap_or_default().trim();
+        [DateOrder::Dmy, DateOrder::Mdy]
+            .into_iter()
+            .any(|order| spelling::instant(text, order, None).is_some())
+    }
+
+    fn has_numbers(&self, row: &HeadRow) -> bool {
+        row.fields.iter().any(|field| self.is_number(field))
+    }
+
     /// How many rows are a title: those above the first row that looks like a header, if each is a lone
-    /// cell, or is narrower than the table and set off from it by a blank line.
+    /// cell, a remark after `# `, or narrower than the table and set off from it by a blank line.
     fn title_rows(&self) -> usize {
-        let header = self.rows.iter().position(|row| row.fields.len() == self.width && row.filled > 1);
-        let Some(header) =
-            header.filter(|at| !self.rows[*at].fields.iter().any(|field| self.is_number(field)))
-        else {
-            return 0;
+        let remarks = self.rows.iter().take_while(|row| self.head[row.start..].starts_with(b"# ")).count();
+        let remarks = match &self.rows[remarks..] {
+            [names, first, ..] if !self.has_numbers(names) && self.has_numbers(first) => remarks,
+            _ => 0,
         };
+        let rows = &self.rows[remarks..];
+        let header = rows.iter().position(|row| row.fields.len() == self.width && row.filled > 1);
+        let Some(header) = header.filter(|at| !self.has_numbers(&rows[*at])) else { return remarks };
         let is_lone = |row: &HeadRow| row.filled == 1 && row.fields[0].start < row.fields[0].end;
-        let is_title = |row: &HeadRow| {
-            is_lone(row) || (self.rows[header].follows_blank && row.fields.len() < self.width)
-        };
-        let has_numbers = |row: &HeadRow| row.fields.iter().any(|field| self.is_number(field));
-        match &self.rows[header..] {
-            _ if !self.rows[..header].iter().all(is_title) => 0,
-            // A mostly empty row above a full one names groups of columns.
-            [groups, names, first, ..]
-                if groups.filled * 2 <= self.width
-                    && names.filled == self.width
-                    && !has_numbers(names)
-                    && has_numbers(first) =>
-            {
-                header + 1
+        let is_title =
+            |row: &HeadRow| is_lone(row) || (rows[header].follows_blank && row.fields.len() < self.width);
+        let is_sparse = |row: &HeadRow| row.filled * 2 <= self.width;
+        remarks
+            + match &rows[header..] {
+                _ if !rows[..header].iter().all(is_title) => 0,
+                // A mostly empty row above a full one names groups of columns.
+                [groups, names, first, ..]
+                    if is_sparse(groups)
+                        && names.filled == self.width
+                        && !self.has_numbers(names)
+                        && self.has_numbers(first) =>
+                {
+                    header + 1
+                }
+                _ => header,
             }
-            _ => header,
+    }
+
+    /// Why the guessed header may be none, and the setting that would say.
+    fn doubt(&self, config: &config::File) -> Option<(&'static str, &'static str)> {
+        let (header, next) = (self.header()?, self.rows.get(self.titles + 1));
+        let is_year = |field: &Field| {
+            matches!(self.head[field.start..field.end], [b'1', b'9', _, _] | [b'2', b'0', _, _])
+        };
+        let is_alike = |(name, value): (&Field, &Field)| {
+            (self.is_number(name) && !is_year(name) && self.is_number(value))
+                || (self.is_date(name) && self.is_date(value))
+        };
+        let holds_values = header.fields.iter().all(|field| self.is_number(field))
+            || next.is_some_and(|next| header.fields.iter().zip(&next.fields).any(is_alike));
+        // As in a column of names such as `Smith, Jo`.
+        let title = &self.rows[0];
+        let is_one_word =
+            self.titles == 1 && title.fields.len() == 1 && !self.head[title.start..title.end].contains(&b' ');
+        let is_all_text = || {
+            !self
+                .rows
+                .iter()
+                .flat_map(|row| &row.fields)
+                .any(|field| self.is_number(field) || self.is_date(field))
+        };
+        if holds_values && config.header.is_none() {
+            Some((
+                "the first row holds numbers or dates, so it may not be a header",
+                "set header to true or false",
+            ))
+        } else if is_one_word && !header.follows_blank && config.delimiter.is_none() && is_all_text() {
+            Some((
+                "the line above could be a title, or the header of a single column",
+                "set skip_lines to 1, or a delimiter that the file does not hold",
+            ))
+        } else {
+            None
         }
     }
 
@@ -160,12 +211,8 @@ impl Dialect {
         let text =
             str::from_utf8(&reading.head[header.start..header.end]).ok().filter(|text| !text.contains('\0'));
         let text = text.ok_or_else(|| file.not_utf8(line_at(header.start)))?;
-        if config.header.is_none() && header.fields.iter().all(|field| reading.is_number(field)) {
-            let fault = file.fault_at(
-                line_at(header.start),
-                "the first row holds only numbers, so it may not be a header",
-            );
-            return Err(fault.help("set header to true or false"));
+        if let Some((why, help)) = reading.doubt(config) {
+            return Err(file.fault_at(line_at(header.start), why).help(help));
         }
         let has_header = config.header.unwrap_or(true);
         let name = |(at, mut field): (usize, Field)| {

@@ -136,6 +136,8 @@ impl Format for Csv {
                     }
                 }
             }
+            // DOS marks the end of a file.
+            bytes.pop_if(|last| !has_more && *last == 0x1a);
             let first = line;
             line += count_of(dialect.line_end, &bytes);
             Ok(Some(Chunk { dialect: dialect.clone(), bytes, line: first }))

@@ -2,7 +2,6 @@
 //! that a document refers to is fetched.
 
 use std::{
-    collections::HashSet,
     fmt::Display,
     io::{self, BufRead, Read},
 };
@@ -13,6 +12,7 @@ use quick_xml::{
     events::{BytesStart, Event},
 };
 
+use super::guess::Guess;
 use crate::{
     Error, Result,
     sources::files::text::{
@@ -210,37 +210,32 @@ impl Parser {
         }
     }
 
-    /// About a chunk of the elements with this name. `others` has the names of the rest, if none may repeat.
-    pub fn rows(
-        &mut self,
-        tag: &str,
-        mut others: Option<&mut HashSet<(usize, String)>>,
-    ) -> Result<Vec<Element>> {
+    /// About a chunk of the elements with this name.
+    pub fn rows(&mut self, tag: &str, mut guess: Option<&mut Guess>) -> Result<Vec<Element>> {
         let (mut rows, mut bytes, mut text) = (Vec::new(), 0, String::new());
         while bytes < CHUNK_BYTES {
             bytes += std::mem::take(&mut self.reader.get_mut().taken) * usize::from(!rows.is_empty());
-            match self.token()? {
+            let rival = match self.token()? {
                 Token::Open(mut row) if row.name == tag => {
                     text.clear();
                     self.complete(&mut row, &mut text, |_| true)?;
-                    rows.push(row);
+                    let rival = guess.as_mut().and_then(|guess| guess.see_row(&row, self.depth + 1));
+                    (rows.push(row), rival).1
                 }
-                Token::Open(other)
-                    if others.as_mut().is_some_and(|seen| !seen.insert((self.depth, other.name.clone()))) =>
-                {
-                    return Err(two_kinds_of_row(&self.file, tag, &other));
-                }
+                Token::Open(other) => guess.as_mut().and_then(|guess| guess.see_other(other, self.depth)),
                 Token::End => break,
-                _ => {}
+                _ => None,
+            };
+            if let Some(other) = rival {
+                let fault = self.file.fault_at(
+                    self.reader.get_ref().line,
+                    format!("the rows could be the {tag} or the {other} elements"),
+                );
+                return Err(fault.help("set row_tag, in the config or with --row-tag"));
             }
         }
         Ok(rows)
     }
-}
-
-pub fn two_kinds_of_row(file: &FileName, tag: &str, other: &Element) -> Error {
-    file.fault_at(other.line, format!("the rows could be the {tag} or the {} elements", other.name))
-        .help("set row_tag, in the config or with --row-tag")
 }
 
 fn opened(start: &BytesStart, line: u64) -> Result<Element, quick_xml::Error> {
