@@ -1,6 +1,7 @@
 """The conformance tables, and the stores that hold them.
 
 A new kind of source joins the conformance and random suites with one entry in `STORES`.
+`MONGODB_STORES` are other ways to meet MongoDB, each of which is sent other commands.
 `FILE_STORES` are the other formats and storages, which are sent no query of their own.
 """
 
@@ -87,6 +88,29 @@ def in_database(kind, lab, names):
     return {kind: database.source()}
 
 
+def in_mongodb(lab, names, collation=None, **settings):
+    database = lab.database("mongodb")
+    for name in names:
+        table = arrow_table(name)
+        database.db.create_collection(name, collation=collation)
+        database.load(name, table, key=["id"], indexes=table.column_names[1:])
+    return database.sources(**settings)
+
+
+def in_declared_collections(lab, names):
+    (source,) = in_mongodb(lab, names).values()
+    common = {"type": "mongodb", "url": source["url"]}
+    return {n: common | {"table": n, "schema": dict(TABLES[n]["columns"])} for n in names}
+
+
+def in_neo4j(lab, names):
+    graph = lab.database("neo4j")
+    for name in names:
+        table = arrow_table(name)
+        graph.load(name, table, indexes=table.column_names)
+    return graph.sources()
+
+
 def spread(lab, names):
     in_mysql = ["words", "orders", "micros"]
     in_postgres = ["customers", "specials", "wide", "events"]
@@ -101,10 +125,14 @@ def spread(lab, names):
 class Store:
     load: Callable
     holds_non_finite_floats: bool = True
+    # Its tables have an `_id` as well, and their columns in an order of the store's own.
+    adds_id: bool = False
+    lacks: tuple[str, ...] = ()
 
     @property
     def tables(self):
-        return [name for name in TABLES if self.holds_non_finite_floats or is_finite(name)]
+        held = [name for name in TABLES if name not in self.lacks]
+        return [name for name in held if self.holds_non_finite_floats or is_finite(name)]
 
     def sources(self, lab):
         return self.load(lab, self.tables)
@@ -114,7 +142,16 @@ STORES = {
     "parquet": Store(in_parquet),
     "postgres": Store(partial(in_database, "postgres")),
     "mysql": Store(partial(in_database, "mysql"), holds_non_finite_floats=False),
+    "mongodb": Store(in_mongodb, adds_id=True),
+    "neo4j": Store(in_neo4j, adds_id=True),
     "spread": Store(spread),
+}
+
+MONGODB_STORES = {
+    "collated": Store(partial(in_mongodb, collation={"locale": "en", "strength": 1}), adds_id=True),
+    # A `schema` says that each field is stored as its type, and BSON's own have too few digits.
+    "declared": Store(in_declared_collections, lacks=("micros", "wide")),
+    "cosmos": Store(partial(in_mongodb, cosmos=True), adds_id=True),
 }
 
 FILE_STORES = {
@@ -128,4 +165,4 @@ FILE_STORES = {
     "iceberg": Store(partial(in_lake, writers.iceberg)),
 }
 
-ALL_STORES = STORES | FILE_STORES
+ALL_STORES = STORES | MONGODB_STORES | FILE_STORES

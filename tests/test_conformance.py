@@ -34,7 +34,9 @@ def test_rows(lab, store, case, pushdown):
     ("store", "name"), [(s, t) for s in ALL_STORES for t in ALL_STORES[s].tables]
 )
 def test_table_is_read_as_stored(lab, store, name):
-    result = lab.store(store).query(f"SELECT * FROM {name}")
+    names = [column for column, _ in TABLES[name]["columns"]]
+    wanted = ", ".join(names) if ALL_STORES[store].adds_id else "*"
+    result = lab.store(store).query(f"SELECT {wanted} FROM {name}")
     assert [[c["name"], c["type"]] for c in result["columns"]] == TABLES[name]["columns"]
     assert_rows(result, TABLES[name]["rows"], ordered=False)
 
@@ -61,6 +63,19 @@ def test_pushdown_off_sends_plain_scans(lab, kind):
         sent = [request["text"] for request in requests if request["language"] == kind]
         assert sent, case["id"]
         assert not re.search(r"\b(WHERE|JOIN|GROUP|ORDER|LIMIT|DISTINCT)\b", " ".join(sent))
+
+
+@pytest.mark.parametrize(
+    ("store", "work"),
+    [("mongodb", r"\$(match|group|sort|limit|skip)"), ("neo4j", r"\b(WHERE|ORDER|LIMIT|SKIP)\b")],
+    ids=["mongodb", "neo4j"],
+)
+def test_pushdown_off_sends_plain_reads(lab, store, work):
+    for case in cases_for(store):
+        requests = lab.store(store).explain(case["sql"], pushdown=False)["requests"]
+        sent = [request["text"] for request in requests if request["language"] != "duckdb"]
+        assert sent, case["id"]
+        assert not re.search(work, " ".join(sent))
 
 
 def test_the_greatest_float_is_not_taken_from_statistics(lab):

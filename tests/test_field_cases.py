@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from bson import json_util
 
 from hosts import WasmPlanner, errors, underlined
 from paths import CASES
@@ -60,3 +61,16 @@ def test_database(lab, case, pushdown):
             sidecar.query(case["sql"], pushdown=False)
     else:
         assert_rows(sidecar.query(case["sql"], pushdown=pushdown), case["rows"])
+
+
+@each_case("mongodb")
+def test_documents(lab, case, pushdown):
+    def set_up():
+        database = lab.database("mongodb")
+        for each in cases("mongodb"):
+            for name, documents in each["documents"].items():
+                database.db[name].insert_many(json_util.loads(json.dumps(documents)))
+        return lab.serve({"field": database.source()})
+
+    sidecar = lab.once(("field cases", "mongodb"), set_up)
+    assert_rows(sidecar.query(case["sql"], pushdown=pushdown), case["rows"])

@@ -5,14 +5,16 @@ repeats one failure.
 """
 
 import os
+import re
 from collections import Counter
+from functools import partial
 
 import httpx
 import pytest
 
-from query_generator import generate
+from query_generator import FAMILY, Generator, Query, Value, generate, literal
 from sidecar import Refused
-from stores import STORES
+from stores import ALL_STORES, MONGODB_STORES, STORES
 from values import broken_promise, difference
 
 FIRST_SEED = int(os.environ.get("ISOQL_RANDOM_SEED", "0"))
@@ -27,11 +29,11 @@ def counts(quick, full):
     return pytest.mark.parametrize("count", [quick, pytest.param(full, marks=pytest.mark.full)])
 
 
-def run(count, sidecar, tables, intricacy, check):
+def run(count, sidecar, make, check):
     """Calls `check`, which describes a fault or returns None, on each query that validates."""
     tally, failures, rejections = Counter(), [], []
     for seed in range(FIRST_SEED, FIRST_SEED + count):
-        query = generate(seed, tables, intricacy)
+        query = make(seed)
         explanation = sidecar.explain(query.sql)
         if not explanation["valid"]:
             rejections.append(f"seed {seed}: {query.sql}\n  {explanation['diagnostics']}")
@@ -66,12 +68,10 @@ def test_what_validates_runs_as_announced(lab, count):
     def check(query, explanation):
         return broken_promise(sidecar.arrow(query.sql, params=query.params), explanation["columns"])
 
-    run(count, sidecar, STORES["parquet"].tables, 0.6, check)
+    run(count, sidecar, partial(generate, tables=STORES["parquet"].tables, intricacy=0.6), check)
 
 
-@counts(quick=500, full=100_000)
-@pytest.mark.parametrize("store", [store for store in STORES if store != "parquet"])
-def test_rows_are_those_from_parquet(lab, store, count):
+def compare_with_parquet(lab, store, count, make):
     reference, sidecar = lab.store("parquet"), lab.store(store)
 
     def check(query, _):
@@ -82,7 +82,74 @@ def test_rows_are_those_from_parquet(lab, store, count):
             return f"the types are {types[0]}, not {types[1]}"
         return difference(result, expected["rows"], query.ordered)
 
-    pushed = run(count, sidecar, STORES[store].tables, 0.3, check)
+    return run(count, sidecar, partial(make, tables=ALL_STORES[store].tables), check)
+
+
+@counts(quick=500, full=100_000)
+@pytest.mark.parametrize("store", [s for s in STORES if s not in ("parquet", "mongodb", "neo4j")])
+def test_rows_are_those_from_parquet(lab, store, count):
+    pushed = compare_with_parquet(lab, store, count, partial(generate, intricacy=0.3))
     # Agreement would prove nothing if the work stayed in DuckDB.
     for operation in "filter", "aggregate", "sort", "limit":
         assert pushed[operation] >= count // 50, pushed
+
+
+@counts(quick=100, full=20_000)
+@pytest.mark.parametrize("store", ["mongodb", "neo4j"])
+def test_rows_from_documents_are_those_from_parquet(lab, store, count):
+    pushed = compare_with_parquet(lab, store, count, partial(generate, intricacy=0.3))
+    assert pushed["filter"] >= count // 50, pushed
+
+
+class Lookups(Generator):
+    """Queries on one table, of the few shapes that MongoDB and Neo4j are sent."""
+
+    def __init__(self, seed, tables):
+        super().__init__(seed, tables, intricacy=0)
+
+    def operand(self, left, *_):
+        """A constant, at times of a kind whose values fall between the column's."""
+        if self.chance(0.2):
+            return self.parameter(self.pick([*left.samples, None]))
+        other = Value("", self.pick(FAMILY[left.kind])) if self.chance(0.25) else left
+        return literal(self.sample(other), other.kind)
+
+    def condition(self, scope, depth=2):
+        if depth == 0 or self.chance(0.6):
+            return self.predicate(scope, 0)
+        left, right = (self.condition(scope, depth - 1) for _ in range(2))
+        return f"{self.pick(['', 'NOT '])}({left} {self.pick(['AND', 'OR'])} {right})"
+
+    def aggregate(self, scope):
+        column = self.pick(scope)
+        sums = ["sum", "avg"] if column.kind in ("int", "big", "dec") else []
+        call = f"{self.pick(['count', 'min', 'max', *sums])}({column.sql})"
+        return Value("count(*)" if self.chance(0.15) else call, "")
+
+    def query(self):
+        table, scope = self.relation(0)
+        body = f"FROM {table}" + (f" WHERE {self.condition(scope)}" if self.chance(0.75) else "")
+        outputs = self.random.sample(scope, self.random.randint(1, 3))
+        keyword, ordered = self.pick(["SELECT"] * 9 + ["SELECT DISTINCT"]), False
+        if self.chance(0.3):
+            keys = outputs[1:]
+            body += f" GROUP BY {', '.join(key.sql for key in keys)}" if keys else ""
+            outputs = keys + self.some(lambda: self.aggregate(scope), 3)
+        elif ordered := self.chance(0.45):
+            body += self.limit(outputs)
+        sql, _ = self.render(keyword, outputs, body)
+        params = {name: self.params[name] for name in re.findall(r":(p\d+)", sql)}
+        return Query(sql, params, ordered, can_fail=False)
+
+
+def generate_lookup(seed, tables):
+    return Lookups(seed, tables).query()
+
+
+@counts(quick=150, full=20_000)
+@pytest.mark.parametrize("store", ["mongodb", *MONGODB_STORES, "neo4j"])
+def test_lookups_give_the_rows_from_parquet(lab, store, count):
+    pushed = compare_with_parquet(lab, store, count, generate_lookup)
+    unsent = {"cosmos": {"aggregate", "sort", "limit"}, "neo4j": {"aggregate"}}.get(store, set())
+    for operation in {"filter", "aggregate", "sort", "limit"} - unsent:
+        assert pushed[operation] >= count // 30, pushed

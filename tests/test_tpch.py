@@ -17,7 +17,16 @@ LAYOUTS = {
     "parquet": {},
     "postgres": {"postgres": TABLES},
     "spread": {"postgres": ["lineitem", "supplier"], "mysql": ["orders", "customer", "partsupp"]},
+    "everywhere": {
+        "postgres": ["lineitem"],
+        "mysql": ["partsupp"],
+        "mongodb": ["orders", "part"],
+        "neo4j": ["customer", "supplier", "nation"],
+    },
+    "mongodb": {"mongodb": TABLES},
+    "neo4j": {"neo4j": TABLES},
 }
+SLOW_LAYOUTS = ["mongodb", "neo4j"]
 
 each_query = pytest.mark.parametrize("number", range(1, 23))
 
@@ -27,16 +36,20 @@ def scale_one(lab):
     return lab.serve(file_sources(tpch_data.parquet(1)))
 
 
-@pytest.fixture(scope="module", params=LAYOUTS)
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(n, marks=[pytest.mark.full] * (n in SLOW_LAYOUTS)) for n in LAYOUTS],
+)
 def small(lab, request):
     files = {table: tpch_data.parquet(SMALL) / f"{table}.parquet" for table in TABLES}
     sources = {}
     for kind, tables in LAYOUTS[request.param].items():
         database = lab.database(kind)
-        sources[kind] = database.source()
         for table in tables:
             keys = tpch_data.PRIMARY_KEYS[table], tpch_data.INDEXES.get(table, [])
             database.load(table, pq.read_table(files.pop(table)), *keys)
+        is_sql = kind in ("postgres", "mysql")
+        sources |= {kind: database.source()} if is_sql else database.sources()
     return lab.serve(sources | {table: file_source(path) for table, path in files.items()})
 
 
