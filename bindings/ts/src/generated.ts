@@ -10,7 +10,7 @@ export type Source = { name: string, kind: SourceKind, tables: Array<Table>,
  */
 unavailable?: string, };
 
-export type SourceKind = "file" | "postgres" | "mysql" | "declared";
+export type SourceKind = "file" | "postgres" | "mysql" | "mongodb" | "cosmos" | "neo4j" | "declared";
 
 export type Table = {
 /**
@@ -25,6 +25,10 @@ object: Array<string>, columns: Array<Column>,
  * Whether the database computes it from a query each time.
  */
 view: boolean,
+/**
+ * Whether its columns were judged from only some of its rows.
+ */
+sampled?: boolean,
 /**
  * Sets of columns that no two rows share, the primary key first.
  */
@@ -44,7 +48,11 @@ indexed: boolean,
 /**
  * The values of an enum.
  */
-labels?: Array<string>, };
+labels?: Array<string>,
+/**
+ * In a document, what is known of a struct's fields or of a list's element.
+ */
+fields?: Array<Column>, };
 
 export type Collation = { name: string, class: CollationClass, };
 
@@ -74,7 +82,7 @@ export type Fix = { span: Span, text: string, };
 /**
  * The kind of a diagnostic.
  */
-export type Code = "syntax_error" | "other_dialect" | "read_only" | "multiple_statements" | "unsupported" | "limit_exceeded" | "unknown_table" | "ambiguous_table" | "unknown_column" | "ambiguous_column" | "unknown_field" | "unknown_function" | "unknown_type" | "unknown_window" | "duplicate_name" | "wrong_arguments" | "type_mismatch" | "invalid_cast" | "invalid_literal" | "column_count" | "ungrouped_column" | "misplaced_function" | "invalid_window" | "invalid_ordering" | "invalid_recursion" | "invalid_view" | "parameter_conflict" | "null_comparison" | "inexact_float_comparison" | "nullable_not_in" | "accidental_cross_join" | "invalid_catalog" | "invalid_parameter" | "invalid_config" | "bad_request" | "unauthorized" | "forbidden" | "plan_changed" | "schema_changed" | "source_unavailable" | "source_failed" | "invalid_data" | "query_failed" | "timeout" | "internal";
+export type Code = "syntax_error" | "other_dialect" | "read_only" | "multiple_statements" | "unsupported" | "limit_exceeded" | "unknown_table" | "ambiguous_table" | "unknown_column" | "ambiguous_column" | "unknown_field" | "unknown_function" | "unknown_type" | "unknown_window" | "duplicate_name" | "wrong_arguments" | "type_mismatch" | "invalid_cast" | "invalid_literal" | "column_count" | "ungrouped_column" | "misplaced_function" | "invalid_window" | "invalid_ordering" | "invalid_recursion" | "invalid_view" | "parameter_conflict" | "null_comparison" | "inexact_float_comparison" | "nullable_not_in" | "accidental_cross_join" | "sampled_schema" | "invalid_catalog" | "invalid_parameter" | "invalid_config" | "bad_request" | "unauthorized" | "forbidden" | "plan_changed" | "schema_changed" | "source_unavailable" | "source_failed" | "invalid_data" | "query_failed" | "timeout" | "internal";
 
 export type Diagnostic = { code: Code, severity: Severity, message: string, help?: string,
 /**
@@ -143,7 +151,11 @@ rows?: number, };
 /**
  * The JSON that `/v1/query` and `/v1/preview` stream.
  */
-export type QueryResult = { columns: Array<ResultColumn>, rows: Array<Array<JsonValue>>, truncated: boolean, };
+export type QueryResult = { columns: Array<ResultColumn>, rows: Array<Array<JsonValue>>, truncated: boolean,
+/**
+ * Present when a table's columns were judged from a sample of its rows.
+ */
+sampled?: boolean, };
 
 export type ResultColumn = { name: string, type: string, nullable: boolean, };
 

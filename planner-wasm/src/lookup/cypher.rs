@@ -83,22 +83,21 @@ impl Writer<'_> {
                 format!("any(t IN {} WHERE {})", self.operand(Datum::List(data), false), near("t"))
             }
             _ => {
-                let has = |data: &[Datum], wanted: fn(f64) -> bool| {
-                    data.iter().any(|datum| matches!(datum, Datum::Float(number) if wanted(*number)))
+                let mut take = |wanted: fn(f64) -> bool| {
+                    data.extract_if(.., |datum| matches!(datum, Datum::Float(number) if wanted(*number)))
+                        .count()
+                        > 0
                 };
-                let nan = has(&data, f64::is_nan).then(|| format!("isNaN({value})"));
-                data.retain(|datum| !matches!(datum, Datum::Float(number) if number.is_nan()));
-                // An index keeps the two zeros apart.
-                if has(&data, |number| number == 0.0) {
-                    data.extend([0.0, -0.0].map(Datum::Float));
-                }
-                joined(
-                    " OR ",
-                    [format!("{value} IN {}", self.operand(Datum::List(data), is_written))]
-                        .into_iter()
-                        .chain(nan)
-                        .collect(),
-                )
+                let nan = take(f64::is_nan).then(|| format!("isNaN({value})"));
+                // An index keeps the two zeros apart, and a list takes them for one.
+                let zero = take(|number| number == 0.0).then(|| format!("-0.0 <= {value} <= 0.0"));
+                let list = self.operand(Datum::List(data), is_written);
+                // A seek by id parses it, and so takes `…:00` for `…:0`.
+                let listed = match value.starts_with("elementId") {
+                    true => format!("({value} IN {list} AND {value} + '' IN {list})"),
+                    false => format!("{value} IN {list}"),
+                };
+                joined(" OR ", [listed].into_iter().chain(nan).chain(zero).collect())
             }
         }
     }
@@ -125,7 +124,8 @@ impl Writer<'_> {
         let test = format!("{value} {symbol} {}", self.operand(datum, is_written));
         match stored {
             Stored::Zoned => format!("{test} {} {HALF_STEP}", if is_low_edge { "-" } else { "+" }),
-            Stored::Float if is_upward => format!("({test} OR isNaN({value}))"),
+            // No seek finds NaN. The first test lets a scan of the index do so.
+            Stored::Float if is_upward => format!("({value} IS NOT NULL AND ({test} OR isNaN({value})))"),
             _ => test,
         }
     }

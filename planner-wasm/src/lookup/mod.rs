@@ -185,6 +185,11 @@ impl Lookup {
         (0..self.outputs.len()).map(column).collect()
     }
 
+    /// Whether it asks for documents whole, so that a field which the catalog lacks would be missed.
+    pub fn reads_all(&self) -> bool {
+        self.groups.is_none() && self.order.is_empty() && self.outputs.len() >= self.table.columns.len()
+    }
+
     /// The row that SQL gives, and MongoDB does not, for an aggregate of no rows.
     pub fn row_of_nothing(&self) -> Option<Vec<Value>> {
         let value = |output: &Output| {

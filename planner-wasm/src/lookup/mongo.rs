@@ -175,13 +175,7 @@ impl Writer<'_> {
             }
             Check::NotIn(data) => {
                 let list = if is_collated { self.exactly(&data)? } else { self.list(&data) };
-                self.on_scalar(
-                    field,
-                    &format!(
-                        r#""$nin": {list}, "$type": {}"#,
-                        array(types(stored).iter().map(|name| quoted(name)))
-                    ),
-                )
+                self.on_scalar(field, &format!(r#""$nin": {list}, "$ne": null"#))
             }
             Check::Ordered(comparison, datum) => {
                 self.by_code_point(field)?;
@@ -362,7 +356,10 @@ impl Writer<'_> {
                 } else {
                     "0".into()
                 };
-                let name = format!("_isoql_rank{}", at + 1);
+                let mut name = format!("_isoql_rank{}", at + 1);
+                while lookup.table.columns.iter().any(|column| column.name == name) {
+                    name.push('_');
+                }
                 ranks.push((
                     name.clone(),
                     call(

@@ -8,14 +8,20 @@ use crate::{
     catalog::SourceKind,
     lookup::{self, Lookup},
     plan::{ColumnSet, Expr, Node, Op, Rel, Scan},
+    render::Dialect,
     sieve::Sieve,
 };
 
-/// MongoDB refuses a command that nests much deeper.
-const DEEPEST: usize = 30;
-
-fn depth(condition: &Expr) -> usize {
-    1 + condition.args.iter().map(depth).max().unwrap_or(0)
+/// How deep a condition's `AND` and `OR` go, and how many tests they join.
+fn size(condition: &Expr) -> (usize, usize) {
+    match condition.op {
+        Op::And | Op::Or | Op::Not => condition
+            .args
+            .iter()
+            .map(size)
+            .fold((1, 0), |(depth, tests), (inner, more)| (depth.max(inner + 1), tests + more)),
+        _ => (0, 1),
+    }
 }
 
 impl Placer<'_> {
@@ -35,9 +41,17 @@ impl Placer<'_> {
             .iter()
             .find_map(|id| self.rules.origins.get(id))
             .filter(|_| ids.is_subset(columns) && !condition.has_subquery());
+        // MongoDB refuses a command that nests much deeper, and Neo4j takes seconds to plan a larger one.
+        let (deepest, most) =
+            if self.dialect(source) == Dialect::Cypher { (12, 32) } else { (30, usize::MAX) };
+        if let (depth, tests) = size(condition)
+            && (depth > deepest || tests > most)
+        {
+            return Kept::because(Reason::LocalOperation, format!("it is too large a condition for {name}"));
+        }
         let position = |id| self.rules.origins.get(&id).map(|(_, at)| *at);
         let (sieve, is_exact) = Sieve::of([condition].into_iter(), &position, &mut |_| Default::default());
-        let Some((table, _)) = table.filter(|_| is_exact && depth(condition) <= DEEPEST) else {
+        let Some((table, _)) = table.filter(|_| is_exact) else {
             return Kept::because(
                 Reason::FunctionDiffers,
                 format!("{name} is sent only tests of one field against constants"),

@@ -223,7 +223,10 @@ impl Placer<'_> {
             _ if condition.has_subquery() => return None,
             _ => return self.check_condition(condition, source, columns).ok().map(|()| condition.clone()),
         };
-        (!terms.is_empty()).then(|| Expr::connect(condition.op.clone(), terms, condition.span))
+        let wider =
+            (!terms.is_empty()).then(|| Expr::connect(condition.op.clone(), terms, condition.span))?;
+        (!self.dialect(source).takes_lookups() || self.check_condition(&wider, source, columns).is_ok())
+            .then_some(wider)
     }
 
     fn place_subqueries(&mut self, exprs: Vec<&mut Expr>) -> Vec<usize> {

@@ -143,9 +143,7 @@ impl ColumnBuilder {
 
     /// Pushes a value of another type, if this one holds it exactly.
     pub fn push_converted(&mut self, value: &Value, ty: &Type) -> Option<()> {
-        let own = super::converted(value, ty, &self.ty)?;
-        let is_rounded = matches!((value, &own), (Value::Int(number), Value::Float(float)) if float.0 as i128 != i128::from(*number));
-        if is_rounded { None } else { self.push(&own) }
+        self.push(&super::converted(value, ty, &self.ty)?)
     }
 
     /// Pushes text or binary as it is, and any other scalar from its text form.

@@ -38,14 +38,21 @@ pub fn value_at(array: &dyn Array, ty: &Type, row: usize) -> Value {
     }
 }
 
-/// The value in another type, if that holds it.
+/// The value in another type, if that holds it. A float stands for its shortest digits, and a decimal
+/// takes the nearest float.
 pub fn converted(value: &Value, from: &Type, to: &Type) -> Option<Value> {
-    let text = match value {
+    let text = || match value {
         Value::Float(number) if number.0.is_finite() && *from == Type::Float32 => {
             format!("{:?}", number.0 as f32)
         }
         Value::Float(number) if number.0.is_finite() => format!("{:?}", number.0),
-        _ => return value.convert(from, to).or_else(|| Value::parse(&value.text(from), to)),
+        _ => value.text(from),
     };
-    value.convert(from, to).or_else(|| Value::parse(&text, to))
+    let own = value.convert(from, to).or_else(|| Value::parse(&text(), to))?;
+    let is_rounded = match (value, &own) {
+        (Value::Int(number), Value::Float(float)) => float.0 as i128 != i128::from(*number),
+        (Value::Float(before), Value::Float(after)) => before.0 != after.0 && !before.0.is_nan(),
+        _ => false,
+    };
+    (!is_rounded).then_some(own)
 }

@@ -111,6 +111,7 @@ impl Engine {
                     fault.code,
                     UnknownTable
                         | UnknownColumn
+                        | UnknownField
                         | SourceUnavailable
                         | InvalidView
                         | TypeMismatch
@@ -121,7 +122,10 @@ impl Engine {
             if std::mem::replace(&mut again, true) || !validation.diagnostics.iter().any(is_about_catalog) {
                 return Err(validation);
             }
-            let unknown = validation.diagnostics.iter().filter(|fault| fault.code == Code::UnknownColumn);
+            let unknown = validation
+                .diagnostics
+                .iter()
+                .filter(|fault| matches!(fault.code, Code::UnknownColumn | Code::UnknownField));
             fields = unknown
                 .filter_map(|fault| fault.span)
                 .flat_map(|span| dotted_name(sql, span.bytes(sql)))

@@ -148,10 +148,13 @@ impl Database {
             // The connection is not used again, since a cancellation could reach its next query.
             let _ = tokio::time::timeout(Duration::from_secs(2), canceller).await;
             drop(connection);
-            if error.recovery == Recovery::InferAgain
-                && self.inferred.as_ref().is_some_and(|inferred| inferred.suspect(scan))
-            {
-                return Err(error.recover(Recovery::Replan));
+            if error.recovery == Recovery::InferAgain {
+                let may_help = self.inferred.as_ref().is_some_and(|inferred| inferred.suspect(scan));
+                return Err(if may_help {
+                    error.recover(Recovery::Replan)
+                } else {
+                    error.help("give it a type that holds it, under `schema`")
+                });
             }
             let widened = error.recovery == Recovery::WidenDecimals && self.widen_decimals(scan).await?;
             return Err(if widened {

@@ -16,7 +16,7 @@ use mongodb::bson::{Decimal128, RawBsonRef as Bson, RawDocument, spec::BinarySub
 use super::json;
 use crate::{
     Error, Result,
-    columns::{ColumnBuilder, uuid_text},
+    columns::{BATCH_ROWS, ColumnBuilder, uuid_text},
     error::Recovery,
     sources::database::{Scan, Sink},
 };
@@ -46,6 +46,7 @@ pub struct Rows<'a> {
     lookup: &'a Lookup,
     members: Members,
     is_grouped: bool,
+    notices_new_fields: bool,
 }
 
 impl Reading {
@@ -191,13 +192,20 @@ fn scalar(column: &mut ColumnBuilder, stored: Option<Stored>, value: Bson) -> Op
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(scan: &'a Scan, lookup: &'a Lookup) -> Self {
+    pub fn new(scan: &'a Scan, lookup: &'a Lookup, is_inferred: bool) -> Self {
+        let notices_new_fields = is_inferred && !lookup.table.sampled && lookup.reads_all();
         let readings = lookup
             .columns()
             .into_iter()
             .zip(&scan.request.types)
             .map(|((key, facts), ty)| (key, Reading::new(ty, facts)));
-        Self { scan, lookup, members: Members::new(readings), is_grouped: !lookup.aggregated().is_empty() }
+        Self {
+            scan,
+            lookup,
+            notices_new_fields,
+            members: Members::new(readings),
+            is_grouped: !lookup.aggregated().is_empty(),
+        }
     }
 
     pub fn push(&mut self, document: &RawDocument, sink: &mut Sink) -> Result<()> {
@@ -220,14 +228,20 @@ impl<'a> Rows<'a> {
             }
             None => {}
         }
-        self.members.push(&mut sink.batch.columns, document, true).map_err(|slot| {
-            let (key, facts) = slot.map(|slot| self.lookup.columns().swap_remove(slot)).unwrap_or_default();
-            let kind = document
-                .get(&key)
-                .ok()
-                .flatten()
+        // A new field is worth planning again for only while no row has gone out.
+        let may_omit = !self.notices_new_fields || sink.rows >= BATCH_ROWS as u64;
+        self.members.push(&mut sink.batch.columns, document, may_omit).map_err(|slot| {
+            let Some((key, facts)) = slot.map(|slot| self.lookup.columns().swap_remove(slot)) else {
+                return self.scan.changed().recover(Recovery::InferAgain);
+            };
+            let field = |key: &str| document.get(key).ok().flatten();
+            let kind = field(&key)
                 .map_or("a malformed value".into(), |value| format!("a BSON {:?}", value.element_type()));
-            self.scan.drifted(facts, &kind, &format!("in row {} of the scan", sink.rows + 1))
+            let id = field("_id")
+                .and_then(json::text)
+                .map(|id| format!(", whose _id is {id}"))
+                .unwrap_or_default();
+            self.scan.drifted(facts, &kind, &format!("in row {} of the scan{id}", sink.rows + 1))
         })
     }
 }

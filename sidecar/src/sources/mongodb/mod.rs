@@ -41,6 +41,7 @@ pub struct Mongodb {
     name: Arc<str>,
     url: ConnectionString,
     is_cosmos: bool,
+    is_inferred: bool,
     connections: Option<u32>,
     client: OnceCell<Client>,
 }
@@ -50,6 +51,7 @@ struct Session {
     name: Arc<str>,
     database: Database,
     is_cosmos: bool,
+    is_inferred: bool,
     /// The comment on its commands, by which they are found and stopped.
     label: String,
 }
@@ -84,7 +86,14 @@ impl Mongodb {
             url.tls = Some(Tls::Enabled(TlsOptions::default()));
         }
         let connections = config.connections.map(|count| count.get().into());
-        Ok(Self { name: name.into(), url, is_cosmos, connections, client: OnceCell::new() })
+        Ok(Self {
+            name: name.into(),
+            url,
+            is_cosmos,
+            is_inferred: config.schema.is_empty(),
+            connections,
+            client: OnceCell::new(),
+        })
     }
 
     pub fn is_cosmos(&self) -> bool {
@@ -115,6 +124,7 @@ impl Driver for Mongodb {
             name: self.name.clone(),
             database: client.database(self.url.default_database.as_deref().unwrap_or_default()),
             is_cosmos: self.is_cosmos,
+            is_inferred: self.is_inferred,
             label: format!("isoql {} {started} {count}", std::process::id()),
         }))
     }
@@ -199,7 +209,7 @@ impl Connection for Session {
                 && sender.send(batch).await.is_ok()
             {}
         }));
-        let mut rows = decode::Rows::new(scan, lookup);
+        let mut rows = decode::Rows::new(scan, lookup, self.is_inferred);
         while let Some(batch) = batches.recv().await {
             let batch = batch.map_err(|error| self.failure(error))?;
             for document in batch.doc_slices().map_err(|error| self.failure(error))? {

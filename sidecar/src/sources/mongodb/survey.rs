@@ -24,6 +24,11 @@ const LARGEST_EXACT_FLOAT: i64 = 1 << 53;
 /// A decimal that prints no longer than this reports only its scale.
 const SHORT_DECIMAL: i32 = 18;
 
+/// Cosmos DB takes no array as an operand of `$in`.
+fn is_any(value: Bson, others: impl IntoIterator<Item = impl Into<Bson>>) -> Bson {
+    bson!({ "$or": others.into_iter().map(|other| bson!({ "$eq": [&value, other.into()] })).collect::<Vec<_>>() })
+}
+
 /// Each member of an array of `{k, v}` as its key and its shape.
 fn members(input: Bson, depth: usize) -> Bson {
     let name = format!("m{depth}");
@@ -51,12 +56,12 @@ fn shape(value: &str, depth: usize) -> Bson {
     let is_odd = bson!({ "$or": [{ "$gt": [&length, SHORT_DECIMAL] }, { "$or": letters.to_vec() }] });
     let scale = bson!({ "$cond": [{ "$lt": [&point, 0] }, 0, { "$subtract": [{ "$subtract": [&length, &point] }, 1] }] });
     let branches = bson!([
-        { "case": { "$in": ["$$t", ["object", "array"]] }, "then": nested },
+        { "case": is_any("$$t".into(), ["object", "array"]), "then": nested },
         { "case": is("long"), "then": { "$cond": [is_within((-LARGEST_EXACT_FLOAT).into(), LARGEST_EXACT_FLOAT.into()), "int", "long"] } },
         { "case": is("decimal"), "then": { "$let": { "vars": { "s": { "$toString": value } }, "in": { "$cond": [is_odd, { "d": "$$s" }, scale] } } } },
     ]);
     let special = bson!({ "$switch": { "branches": branches, "default": { "$cond": [is_within(uuid(0), uuid(255)), "uuid", "binData"] } } });
-    let is_special = bson!({ "$in": ["$$t", ["object", "array", "long", "decimal", "binData"]] });
+    let is_special = is_any("$$t".into(), ["object", "array", "long", "decimal", "binData"]);
     bson!({ "$let": { "vars": { "t": { "$type": value } }, "in": { "$cond": [is_special, special, "$$t"] } } })
 }
 
@@ -176,8 +181,8 @@ impl Session {
         match reach {
             Reach::First(count) => pipeline.push(doc! { "$limit": *count as i64 }),
             Reach::Named(names) => {
-                let names: Vec<String> = names.iter().map(|name| name.to_ascii_lowercase()).collect();
-                input = bson!({ "$filter": { "input": input, "cond": { "$in": [{ "$toLower": "$$this.k" }, { "$literal": names }] } } });
+                let names = names.iter().map(|name| bson!({ "$literal": name.to_ascii_lowercase() }));
+                input = bson!({ "$filter": { "input": input, "cond": is_any(bson!({ "$toLower": "$$this.k" }), names) } });
             }
         }
         pipeline.push(doc! { "$group": { "_id": { "c": members(input, 0) }, "count": { "$sum": 1 }, "first": { "$min": "$_id" } } });
