@@ -438,6 +438,12 @@ def steps(plan):
     ]
 
 
+def servers_plan(graph, sidecar, sql):
+    (text,) = [r["text"] for r in sidecar.explain(sql)["requests"] if r["language"] == "cypher"]
+    with graph.server.connect("neo4j") as session:
+        return " ".join(steps(session.run(f"EXPLAIN {text}").consume().plan))
+
+
 @pytest.mark.parametrize(
     "sql",
     [
@@ -449,7 +455,7 @@ def steps(plan):
         "SELECT n FROM people WHERE name >= 'name-995'",
         "SELECT n FROM people WHERE name LIKE 'name-77%'",
         "SELECT n FROM people WHERE score = 7.5",
-        "SELECT n FROM people WHERE score > 997",
+        "SELECT n FROM people WHERE score < 3",
         "SELECT n FROM people WHERE score BETWEEN 7 AND 9",
         "SELECT n FROM people WHERE day < DATE '2000-01-05'",
         "SELECT n FROM people WHERE seen = TIMESTAMPTZ '1970-01-01 00:01:00Z'",
@@ -462,11 +468,14 @@ def steps(plan):
     ],
 )
 def test_the_server_plans_a_seek(crm, sql):
-    graph, sidecar = crm
-    (text,) = [r["text"] for r in sidecar.explain(sql)["requests"] if r["language"] == "cypher"]
-    with graph.server.connect("neo4j") as session:
-        plan = " ".join(steps(session.run(f"EXPLAIN {text}").consume().plan))
-    assert "Seek" in plan and "Scan" not in plan, f"{text}\n{plan}"
+    plan = servers_plan(*crm, sql)
+    assert "Seek" in plan and "Scan" not in plan
+
+
+def test_an_open_range_of_floats_reads_only_the_index(crm):
+    """NaN is in the range, and no seek finds it."""
+    plan = servers_plan(*crm, "SELECT n FROM people WHERE score > 997")
+    assert "NodeIndex" in plan and "LabelScan" not in plan
 
 
 @pytest.mark.parametrize(
