@@ -62,6 +62,8 @@ def assert_sales(source):
         "separator line": "sep=;\n" + spelled(),
         "title rows": "Sales by day\nExported on 3 December\n\n" + PLAIN,
         "padded title row": "Sales by day,,\n,,\n" + PLAIN,
+        "comments": "# Sales\n# by day, in kg, net\n" + PLAIN,
+        "dos end mark": PLAIN + "\x1a",
         "blank rows": "\n" + PLAIN.replace("\n", "\n\n"),
         "spaces": 'item, kg, day\n"tea, green", 1234.50, 2025-03-14\ncafé, 0.25, 2025-11-02\n',
         "all quoted": re.sub(r"[^;\n]+", r'"\g<0>"', spelled()),
@@ -125,6 +127,13 @@ def test_csv_escapes_nulls_and_a_missing_header(saved):
             {"date_order": "mdy"},
             "2025-03-04",
         ),
+        "short year": (
+            "id,a\n1,25/04/70\n",
+            ["line 2", "25/04/70", "date_order"],
+            {"date_order": "dmy"},
+            "1970-04-25",
+        ),
+        "header": ("1,7.25\n", ["line 1", "header"], {"header": False}, "7.25"),
         "number": (
             "id;a\n1;1,234\n",
             ["line 2", "1,234", "decimal_mark"],
@@ -142,6 +151,29 @@ def test_csv_escapes_nulls_and_a_missing_header(saved):
 def test_an_ambiguous_file_names_its_line_and_the_option(saved, content, words, settings, value):
     assert_refused(saved("a.csv", content), "a.csv", *words)
     assert rows(saved("a.csv", content, **settings)) == [[1, value]]
+
+
+@each(
+    ("name", "text", "option", "value", "count"),
+    {
+        "no header": ("a.csv", "Ann,30\nBo,40\n", "header", False, 2),
+        "one column": ("a.csv", "name\nSmith, Jo\nDoe, Al\n", "delimiter", ";", 2),
+        "two kinds of row": (
+            "a.xml",
+            "<r><cat><n>1</n></cat><dog><n>2</n></dog><cat><n>3</n></cat></r>",
+            "row_tag",
+            "dog",
+            1,
+        ),
+    },
+)
+def test_no_guess_drops_a_row(saved, name, text, option, value, count):
+    assert_refused(saved(name, text), name, "line", option)
+    assert len(rows(saved(name, text, **{option: value}))) == count
+
+
+def test_a_year_can_name_a_column(saved):
+    assert typed(saved("a.csv", "land,2023\nDE,40\n")) == ("land text, 2023 int64", [["DE", 40]])
 
 
 def test_the_ways_to_write_a_negative_amount(saved):
