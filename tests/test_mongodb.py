@@ -203,7 +203,7 @@ def samples(lab):
         if name in VALUES and rest[0].startswith("="):
             declared[f"{name}.reading"] = rest[0][1:]
     for name, (stored, type_name) in UNFIT.items():
-        database.db[f"unfit {name}"].insert_many(numbered(MISSING, stored))
+        database.db[f"unfit {name}"].insert_many([{"_id": 1}, {"_id": 4711, "reading": stored}])
         declared[f"unfit {name}.reading"] = type_name
     return lab.serve({"shop": database.source(columns=declared)})
 
@@ -241,8 +241,10 @@ def test_a_mixed_or_exotic_field_is_json(samples, name, pushdown):
 
 
 @pytest.mark.parametrize("name", UNFIT)
-def test_an_unfit_value_is_an_error_that_names_its_field(samples, name, pushdown):
-    assert_unfit(samples, f'SELECT * FROM "unfit {name}"', name, "reading", pushdown=pushdown)
+def test_an_unfit_value_is_an_error_that_names_its_place(samples, name, pushdown):
+    assert_unfit(
+        samples, f'SELECT * FROM "unfit {name}"', name, "reading", "4711", pushdown=pushdown
+    )
     assert samples.rows(f'SELECT count(_id) FROM "unfit {name}"', pushdown=pushdown) == [[2]]
 
 
@@ -834,6 +836,20 @@ def test_a_new_type_under_a_pushed_aggregate_counts(serve, shop):
     shop.db.meters.insert_one({"reading": "4"})
     with pytest.raises(Refused, match=r"json|reading"):
         sidecar.query("SELECT sum(reading) FROM meters")
+
+
+def test_a_new_kind_of_number_passes_a_negated_filter(serve, shop):
+    sidecar, sql = serve(numbered(5)), "SELECT reading FROM meters WHERE reading <> 5"
+    assert sidecar.rows(sql) == []
+    shop.db.meters.insert_one({"_id": 2, "reading": 0.5})
+    assert sidecar.rows(sql) == [[0.5]]
+
+
+def test_a_scan_of_every_column_takes_in_a_new_field(serve, shop):
+    sidecar, sql = serve(numbered(1)), "SELECT * FROM meters ORDER BY _id"
+    assert sidecar.rows(sql) == [[1, 1]]
+    shop.db.meters.insert_one({"_id": 2, "unit": "kWh"})
+    assert sidecar.rows(sql) == [[1, 1, None], [2, None, "kWh"]]
 
 
 def test_a_new_field_or_collection_can_be_named(serve, shop):

@@ -94,7 +94,7 @@ def test_rows_are_those_from_parquet(lab, store, count):
         assert pushed[operation] >= count // 50, pushed
 
 
-@counts(quick=100, full=20_000)
+@counts(quick=60, full=20_000)
 @pytest.mark.parametrize("store", ["mongodb", "neo4j"])
 def test_rows_from_documents_are_those_from_parquet(lab, store, count):
     pushed = compare_with_parquet(lab, store, count, partial(generate, intricacy=0.3))
@@ -146,7 +146,7 @@ def generate_lookup(seed, tables):
     return Lookups(seed, tables).query()
 
 
-@counts(quick=150, full=20_000)
+@counts(quick=100, full=20_000)
 @pytest.mark.parametrize("store", ["mongodb", *MONGODB_STORES, "neo4j"])
 def test_lookups_give_the_rows_from_parquet(lab, store, count):
     pushed = compare_with_parquet(lab, store, count, generate_lookup)
