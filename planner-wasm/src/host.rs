@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::{
     Catalog, Code, Diagnostic, Options, Planner, Statement, editor, names,
+    planner::Checked,
     protocol::{Failure, PlannerOp, PlannerRequest, TypeShape},
 };
 
@@ -11,6 +12,8 @@ use crate::{
 #[cfg_attr(all(target_arch = "wasm32", feature = "bindgen"), wasm_bindgen::prelude::wasm_bindgen)]
 pub struct Host {
     planner: Planner,
+    /// An editor validates and then explains each keystroke's text, and need not pay for both.
+    validated: Option<(String, Checked)>,
 }
 
 impl Default for Host {
@@ -23,7 +26,7 @@ impl Default for Host {
 impl Host {
     #[cfg_attr(all(target_arch = "wasm32", feature = "bindgen"), wasm_bindgen(constructor))]
     pub fn new() -> Self {
-        Self { planner: Planner::new(Catalog::new(Vec::new(), Vec::new())) }
+        Self { planner: Planner::new(Catalog::new(Vec::new(), Vec::new())), validated: None }
     }
 
     /// Answers a `PlannerRequest`.
@@ -39,7 +42,6 @@ impl Host {
         let PlannerRequest { op, catalog, ddl, sql, offset, path, ty, pushdown } =
             serde_json::from_str(request).map_err(|error| malformed(&error.to_string()))?;
         let sql = || sql.as_deref().ok_or_else(|| malformed("it has no `sql`"));
-        let statement = || sql().map(Statement::parse);
         let offset = || offset.ok_or_else(|| malformed("it has no `offset`"));
         let catalog = match op {
             PlannerOp::Load => {
@@ -47,10 +49,19 @@ impl Host {
             }
             PlannerOp::LoadDdl => Catalog::from_ddl(&ddl.ok_or_else(|| malformed("it has no `ddl`"))?)?,
             PlannerOp::Catalog => return Ok(json(self.planner.catalog())),
-            PlannerOp::Validate => return Ok(json(&self.planner.validate(&statement()?))),
+            PlannerOp::Validate => {
+                self.validated = None;
+                let (_, (validation, _)) =
+                    self.validated.insert((sql()?.to_owned(), self.planner.check(&Statement::parse(sql()?))));
+                return Ok(json(validation));
+            }
             PlannerOp::Explain => {
                 let options = Options { pushdown: pushdown.unwrap_or(true), limit: None };
-                return Ok(json(&self.planner.explain(&statement()?, options)));
+                let checked = match self.validated.take() {
+                    Some((text, checked)) if text == sql()? => checked,
+                    _ => self.planner.check(&Statement::parse(sql()?)),
+                };
+                return Ok(json(&self.planner.explain_checked(checked, options)));
             }
             PlannerOp::Complete => return Ok(json(&self.planner.complete(sql()?, offset()?))),
             PlannerOp::Hover => return Ok(json(&self.planner.hover(sql()?, offset()?))),
@@ -63,7 +74,7 @@ impl Host {
                 return Ok(json(&TypeShape::from(&ty.ok_or_else(|| malformed("it has no `type`"))?)));
             }
         };
-        self.planner = Planner::new(catalog);
+        *self = Self { planner: Planner::new(catalog), validated: None };
         Ok(json(&Failure { diagnostics: Vec::new() }))
     }
 }

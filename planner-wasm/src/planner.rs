@@ -67,6 +67,9 @@ pub struct Plan {
     pub sources: Vec<String>,
 }
 
+/// The tree comes with the verdict only if the query is valid.
+pub(crate) type Checked = (Validation, Option<Tree>);
+
 pub struct Planner {
     pub(crate) index: Index,
     pub(crate) views: Box<ParsedViews>,
@@ -87,14 +90,21 @@ impl Planner {
     }
 
     pub fn explain(&self, statement: &Statement, options: Options) -> Explanation {
-        match self.plan(statement, options) {
+        self.explain_checked(self.check(statement), options)
+    }
+
+    pub(crate) fn explain_checked(&self, checked: Checked, options: Options) -> Explanation {
+        match self.plan_checked(checked, options) {
             Ok(plan) => plan.explain(),
             Err(validation) => Explanation { validation, ..Explanation::default() },
         }
     }
 
     pub fn plan(&self, statement: &Statement, options: Options) -> Result<Plan, Validation> {
-        let (validation, tree) = self.check(statement);
+        self.plan_checked(self.check(statement), options)
+    }
+
+    fn plan_checked(&self, (validation, tree): Checked, options: Options) -> Result<Plan, Validation> {
         let Some(mut tree) = tree else { return Err(validation) };
         if let Some(rows) = options.limit {
             let count = Some(Expr::literal(Value::Int(rows.into()), Type::Int64, Span::default()));
@@ -115,8 +125,7 @@ impl Planner {
         Ok(Plan { validation, nodes, requests, links, local, sources })
     }
 
-    /// The tree comes with the verdict only if the query is valid.
-    fn check(&self, statement: &Statement) -> (Validation, Option<Tree>) {
+    pub(crate) fn check(&self, statement: &Statement) -> Checked {
         let parsed = match &statement.0 {
             Ok(parsed) => parsed,
             Err(fault) => {

@@ -80,6 +80,14 @@ impl Duck {
         connection.try_clone().map_err(Error::internal)
     }
 
+    /// Opens it in the background, if it is not open, so that a query finds it ready.
+    pub fn prepare(self: &Arc<Self>) {
+        if self.instance.try_lock().is_some_and(|instance| instance.is_none()) {
+            let duck = self.clone();
+            tokio::task::spawn_blocking(move || drop(duck.connect()));
+        }
+    }
+
     /// Streams a query's result. Dropping the stream stops DuckDB and the inputs.
     pub fn query(self: &Arc<Self>, sql: String, bindings: Bindings, inputs: Arc<Inputs>) -> Batches {
         let (duck, (sender, receiver)) = (self.clone(), mpsc::channel(4));

@@ -174,22 +174,22 @@ impl VTab for Scan {
         Ok(input)
     }
 
-    fn init(_: &InitInfo) -> Result<Self::InitData, Failure> {
+    fn init(init: &InitInfo) -> Result<Self::InitData, Failure> {
+        // Where order counts DuckDB uses one all the same. A thread with no part in the scan would spin.
+        init.set_max_threads(crate::parallel::cores() as u64);
         Ok(Mutex::new(None))
     }
 
     fn func(call: &TableFunctionInfo<Self>, output: &mut DataChunkHandle) -> Result<(), Failure> {
-        let (input, mut batches) = (call.get_bind_data(), call.get_init_data().lock());
-        let batches = match &mut *batches {
-            Some(open) => open,
-            None => batches.insert((input.open)().map_err(|error| input.fail(error))?),
+        let input = call.get_bind_data();
+        let next = {
+            let mut batches = call.get_init_data().lock();
+            let open = || (input.open)().unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
+            // DuckDB takes an empty chunk for the end.
+            let batches = batches.get_or_insert_with(|| Box::new(open().fuse()));
+            batches.find(|batch| !matches!(batch, Ok(batch) if batch.num_rows() == 0))
         };
-        // DuckDB takes an empty chunk for the end.
-        match batches
-            .find(|batch| !matches!(batch, Ok(batch) if batch.num_rows() == 0))
-            .transpose()
-            .map_err(|error| input.fail(error))?
-        {
+        match next.transpose().map_err(|error| input.fail(error))? {
             Some(batch) if input.columns.is_empty() => {
                 let mut column = output.flat_vector(0);
                 (0..batch.num_rows()).for_each(|row| column.set_null(row));

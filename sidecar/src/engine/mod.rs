@@ -139,6 +139,9 @@ impl Engine {
         let (mut pushdown, mut accepts_sample) =
             (query.pushdown, query.rows.is_some() && query.fingerprint.is_none());
         let mut was_unfit = false;
+        if self.slots.iter().all(|slot| matches!(slot.source, Source::File(_))) {
+            self.duck.prepare();
+        }
         for attempt in 1.. {
             let error = match self.attempt(query, pushdown, accepts_sample).await {
                 Ok(rows) => return Ok(rows),

@@ -2,9 +2,9 @@
 //!
 //! It only saves time, so whatever goes wrong in filling it is no error.
 
-use std::sync::{
-    Arc, Weak,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    sync::{Arc, OnceLock, Weak},
+    time::Duration,
 };
 
 use ::parquet::{
@@ -18,6 +18,7 @@ use arrow::{
 };
 use isoql_planner::{Dialect, Read, catalog::Column};
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use super::{Reader, parquet::direct};
 use crate::{
@@ -39,7 +40,7 @@ pub struct Cache {
     entries: Arc<Mutex<Vec<Entry>>>,
     /// Upgrades while a filler lives, since one at a time is enough.
     filling: Mutex<Weak<()>>,
-    has_filled: AtomicBool,
+    rest: OnceLock<Weak<()>>,
 }
 
 pub struct Filler {
@@ -72,8 +73,17 @@ impl Cache {
         })
     }
 
-    pub fn first_time(&self) -> bool {
-        !self.has_filled.swap(true, Relaxed)
+    /// The first call gives a token, to be held for as long as the other columns are being added.
+    pub fn begin_the_rest(&self) -> Option<Arc<()>> {
+        let token = Arc::new(());
+        self.rest.set(Arc::downgrade(&token)).ok().map(|()| token)
+    }
+
+    /// Reading the text again would only slow what is about to make that needless.
+    pub fn wait_for_the_rest(&self, cancelled: &CancellationToken) {
+        while self.rest.get().is_some_and(|rest| rest.strong_count() > 0) && !cancelled.is_cancelled() {
+            std::thread::sleep(Duration::from_millis(2));
+        }
     }
 
     pub fn filler(&self, scratch: &Arc<Scratch>, columns: &[usize], table: &[Column]) -> Option<Filler> {

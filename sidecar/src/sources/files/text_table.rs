@@ -113,12 +113,17 @@ impl TextTable {
         let chosen: Vec<usize> =
             Vec::from_iter(0..self.files.len()).iter().filter(may_match).copied().collect();
         let cache = self.cache.as_ref().filter(|_| scan.caches && !wanted.is_empty());
-        if let Some(reader) = cache.and_then(|cache| cache.reader(&scan.read)) {
+        let is_whole = chosen.len() == self.files.len();
+        let cached = |cache: &Cache| {
+            let soon = || (cache.wait_for_the_rest(&scan.cancelled), cache.reader(&scan.read)).1;
+            cache.reader(&scan.read).or_else(|| (is_whole && !scan.is_brief).then(soon)?)
+        };
+        if let Some(reader) = cache.and_then(cached) {
             scan.tally.lock().cached = true;
             return Ok(reader);
         }
         scan.tally.lock().files = Some([chosen.len(), self.files.len()]);
-        let (table, fills_cache) = (self.clone(), cache.is_some() && chosen.len() == self.files.len());
+        let (table, fills_cache) = (self.clone(), cache.is_some() && is_whole);
         Ok(Reader::Batches(Arc::new(move || {
             let batches = table.batches(&storage, &chosen, &wanted);
             Ok(if fills_cache { table.caching(batches, &storage, &wanted) } else { batches })
@@ -189,8 +194,10 @@ impl TextTable {
             }
             filler.finish()
         };
-        if self.cache.as_ref().is_some_and(Cache::first_time) {
-            let _ = std::thread::Builder::new().name(parallel::THREAD.into()).spawn(fill);
+        if let Some(token) = self.cache.as_ref().and_then(Cache::begin_the_rest) {
+            let _ = std::thread::Builder::new()
+                .name(parallel::THREAD.into())
+                .spawn(move || drop((fill(), token)));
         }
     }
 }
