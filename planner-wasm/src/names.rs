@@ -14,6 +14,12 @@ pub struct Name {
 
 impl Name {
     pub fn matches(&self, declared: &str) -> bool {
+        // Most names are told apart by one end.
+        let differ = |a: Option<&u8>, b: Option<&u8>| matches!((a, b), (Some(a), Some(b)) if (a | b) < 128 && a | 32 != b | 32);
+        let (own, other) = (self.text.as_bytes(), declared.as_bytes());
+        if differ(own.first(), other.first()) || differ(own.last(), other.last()) {
+            return false;
+        }
         self.text == declared || (!self.quoted && fold(&self.text) == fold(declared))
     }
 
@@ -73,22 +79,31 @@ pub(crate) fn spelled_path(path: &[String]) -> String {
 
 /// The candidate that `written` most likely misspells.
 pub(crate) fn closest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let squeeze = |name: &str| fold(name).replace(['_', ' ', '-'], "");
-    let written = squeeze(written);
-    if written.len() > 128 {
-        return None;
+    // Also gives its length, and a bit for each letter that it has.
+    let squeeze = |name: &str, into: &mut String| {
+        let (mut length, mut letters) = (0usize, 0u128);
+        into.clear();
+        for c in fold(name).chars().filter(|c| !matches!(c, '_' | ' ' | '-')) {
+            into.push(c);
+            (length, letters) = (length + 1, letters | 1 << (c as u32 % 128));
+        }
+        (length, letters)
+    };
+    let (mut wanted, mut squeezed, mut best) = (String::new(), String::new(), None);
+    let (length, letters) = Some(squeeze(written, &mut wanted)).filter(|(length, _)| *length <= 128)?;
+    let mut too_far = (length + 1) / 3 + 1;
+    for candidate in candidates {
+        // A catalog can have thousands of names, and most are ruled out without the real distance.
+        let (own_length, own) = squeeze(candidate, &mut squeezed);
+        let unshared = (letters & !own).count_ones().max((own & !letters).count_ones()) as usize;
+        if unshared.max(length.abs_diff(own_length)) < too_far
+            && let distance = strsim::osa_distance(&wanted, &squeezed)
+            && distance < too_far
+        {
+            (best, too_far) = (Some(candidate), distance);
+        }
     }
-    let allowed = (written.chars().count() + 1) / 3;
-    candidates
-        .into_iter()
-        .filter_map(|candidate| {
-            let squeezed = squeeze(candidate);
-            (squeezed.len().abs_diff(written.len()) <= allowed.max(1) * 2)
-                .then(|| (strsim::osa_distance(&written, &squeezed), candidate))
-        })
-        .filter(|(distance, _)| *distance <= allowed)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, candidate)| candidate)
+    best
 }
 
 /// A comma-separated list that stays short however many names there are.
