@@ -57,7 +57,7 @@ test-rust: sidecar
 	$(ENV) cargo test $(SIDECAR)
 
 test-ts: sidecar setup-browser
-	node --test --test-concurrency=2 --test-reporter=spec bindings/ts/test/*.test.js
+	node --test --test-concurrency=1 --test-reporter=spec bindings/ts/test/*.test.js
 
 test-python: dist setup-python setup-databases setup-documents setup-storage
 	$(ENV) pytest tests

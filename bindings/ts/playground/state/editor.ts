@@ -39,7 +39,6 @@ const draft = stored("sessionStorage", "sql", "");
 function onExplain(plan: Explanation, sql: string): void {
   batch(() => {
     current.value = { sql, plan };
-    draft.value = sql;
     if (!plan.valid && sql.trim()) return;
     lastValid.value = plan.valid ? current.value : undefined;
     params.value = plan.params;
@@ -56,6 +55,10 @@ export async function openEditor(): Promise<void> {
     extensions: [
       planning.of(extension()),
       darkness.of([]),
+      // At once, since the plan comes later and a reload may come sooner.
+      EditorView.updateListener.of(({ docChanged, state }) => {
+        if (docChanged) draft.value = state.doc.toString();
+      }),
       lineNumbers(),
       highlightActiveLineGutter(),
       highlightSpecialChars(),
