@@ -11,6 +11,13 @@ fail() {
   exit 1
 }
 
+# `missing NAME REMEDY` stops CI, and elsewhere says that NAME's tests will be skipped.
+missing() {
+  local message="$1 could not be installed: $2"
+  [ "${CI:-}" = true ] && fail "$message"
+  say "$message. Its tests will be skipped."
+}
+
 have() { command -v "$1" >/dev/null; }
 
 # `unchanged STAMP FILE...` holds when `remember STAMP FILE...` last saw the same contents.

@@ -33,11 +33,5 @@ setup_mysql() {
   conda_install "$ISOQL_CACHE/mysql" mysql-server || apt_install mysql-server-core-8.0
 }
 
-missing() {
-  local message="$1 could not be installed: put $2 on PATH, or install micromamba"
-  [ "${CI:-}" = true ] && fail "$message"
-  say "$message. Its tests will be skipped."
-}
-
-setup_postgres || missing PostgreSQL "postgres and initdb"
-setup_mysql || missing MySQL mysqld
+setup_postgres || missing PostgreSQL "put postgres and initdb on PATH, or install micromamba"
+setup_mysql || missing MySQL "put mysqld on PATH, or install micromamba"

@@ -40,11 +40,5 @@ POM
     mv "$home/draft" "$home/lib"
 }
 
-missing() {
-  local message="$1 could not be installed: $2"
-  [ "${CI:-}" = true ] && fail "$message"
-  say "$message. Its tests will be skipped."
-}
-
 setup_mongodb || missing MongoDB "put mongod on PATH, or install micromamba"
 setup_neo4j || missing Neo4j "install Java 17 or 21, and Maven"

@@ -27,12 +27,6 @@ setup_openssh() {
   conda_install "$ISOQL_CACHE/openssh" openssh
 }
 
-missing() {
-  local message="$1 could not be installed: put $2 on PATH, or install $3"
-  [ "${CI:-}" = true ] && fail "$message"
-  say "$message. Its tests will be skipped."
-}
-
-setup_minio || missing MinIO minio micromamba
-setup_azurite || missing Azurite azurite-blob npm
-setup_openssh || missing OpenSSH sshd micromamba
+setup_minio || missing MinIO "put minio on PATH, or install micromamba"
+setup_azurite || missing Azurite "put azurite-blob on PATH, or install npm"
+setup_openssh || missing OpenSSH "put sshd on PATH, or install micromamba"

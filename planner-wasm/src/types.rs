@@ -184,7 +184,7 @@ impl Type {
     }
 
     /// What an engine holds the type as: where nothing says what a `NULL` is, it is text.
-    pub(crate) fn settled(&self) -> Type {
+    pub fn settled(&self) -> Type {
         self.map_scalars(&|ty| if *ty == Type::Null { Type::Text } else { ty.clone() })
     }
 

@@ -40,6 +40,10 @@ impl Error {
         Self::new(Code::Internal, cause.to_string())
     }
 
+    pub(crate) fn cancelled() -> Self {
+        Self::internal("the query was cancelled")
+    }
+
     pub(crate) fn changed(what: impl fmt::Display) -> Self {
         Self::new(Code::SchemaChanged, format!("{what} changed while it was being read"))
             .help("run the query again")

@@ -2,6 +2,7 @@
 
 use crate::{
     catalog::Column,
+    names,
     plan::Comparison,
     types::Type,
     value::{Float, Value, decimal, time},
@@ -80,10 +81,7 @@ fn lower_hex(text: &str, digits: usize) -> bool {
 }
 
 fn uuid(text: &str) -> Option<Datum> {
-    let groups: Vec<&str> = text.split('-').collect();
-    let is_plain = groups.len() == 5
-        && groups.iter().zip([8, 4, 4, 4, 12]).all(|(group, digits)| lower_hex(group, digits));
-    u128::from_str_radix(&groups.concat(), 16).ok().filter(|_| is_plain).map(Datum::Uuid)
+    names::is_uuid(text).then(|| u128::from_str_radix(&text.replace('-', ""), 16).ok().map(Datum::Uuid))?
 }
 
 impl Stored {

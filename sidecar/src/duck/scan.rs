@@ -80,7 +80,7 @@ impl Inputs {
             let mut batches =
                 batches.lock().take().ok_or_else(|| Error::internal("DuckDB read a stream twice"))?;
             let (runtime, cancelled) = (runtime.clone(), cancelled.clone());
-            let stopped = || Some(Err(Error::internal("the query was cancelled")));
+            let stopped = || Some(Err(Error::cancelled()));
             Ok(Box::new(std::iter::from_fn(move || {
                 runtime.block_on(cancelled.run_until_cancelled(batches.next())).unwrap_or_else(stopped)
             })))

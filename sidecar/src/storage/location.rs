@@ -51,7 +51,8 @@ impl Network {
     }
 }
 
-pub(super) fn decoded(text: &str) -> String {
+/// Without its percent-encoding.
+pub fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 

@@ -25,7 +25,7 @@ use std::{
 use async_trait::async_trait;
 use bytes::Bytes;
 use isoql_planner::Code;
-pub use location::Location;
+pub use location::{Location, decoded};
 pub use object_store_view::ObjectStoreView;
 use tokio_util::sync::CancellationToken;
 
@@ -184,7 +184,7 @@ impl Storage {
             Some(Err(Fault::Missing)) => Ok(None),
             Some(Err(Fault::Changed)) => Err(Error::changed(self.name(key))),
             Some(Err(Fault::Failed(cause))) => Err(self.unreadable(key, cause)),
-            None => Err(Error::internal("the query was cancelled")),
+            None => Err(Error::cancelled()),
         }
     }
 

@@ -17,7 +17,6 @@ use delta_kernel::{
 };
 use delta_kernel_default_engine::DefaultEngine;
 use isoql_planner::{Field, Type, Value, catalog::Column};
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use url::Url;
@@ -29,7 +28,7 @@ use super::{
 };
 use crate::{
     Error, Result, config,
-    storage::{Object, ObjectStoreView, Storage, join},
+    storage::{Object, ObjectStoreView, Storage, decoded, join},
 };
 
 /// With its statistics as JSON.
@@ -211,7 +210,7 @@ pub fn describe(storage: &Storage, root: &str, name: &str, config: &config::File
         };
         let logged: Arc<[_]> = columns.iter().zip(homes).map(logged).collect();
         let data_file = |(file, statistics): LiveFile| {
-            let path = percent_decode_str(&file.path).decode_utf8_lossy();
+            let path = decoded(&file.path);
             let key = if Url::parse(&file.path).is_ok() || path.starts_with('/') {
                 storage.key_of(&path)?
             } else {

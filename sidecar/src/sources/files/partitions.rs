@@ -4,13 +4,15 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use isoql_planner::{Value, catalog::Column};
-use percent_encoding::percent_decode_str;
 
 use super::{
     listing::{Listing, relative},
     text::infer::{Evidence, Habits},
 };
-use crate::{Result, config, storage::Storage};
+use crate::{
+    Result, config,
+    storage::{Storage, decoded},
+};
 
 const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 
@@ -27,7 +29,6 @@ pub struct Partitions {
 
 impl Partitions {
     pub fn of(listing: &Listing, stored: &[Column], config: &config::File) -> Self {
-        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let (mut evidence, mut files) = (IndexMap::<String, Evidence>::new(), Vec::new());
         for file in &listing.files {
             let folders =

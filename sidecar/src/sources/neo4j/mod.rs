@@ -11,7 +11,6 @@ use async_trait::async_trait;
 use bolt::{Bolt, Login, Socket};
 use futures::{FutureExt, future::BoxFuture};
 use isoql_planner::{catalog::Table, lookup::Stored};
-use percent_encoding::percent_decode_str;
 pub use survey::id_kind;
 use tokio::net::TcpStream;
 
@@ -23,7 +22,7 @@ use super::{
         unreachable,
     },
 };
-use crate::{Error, Result, config::Secret};
+use crate::{Error, Result, config::Secret, storage::decoded};
 
 const DEFAULT_PORT: u16 = 7687;
 
@@ -64,10 +63,7 @@ impl Neo4j {
                 ));
             }
         };
-        let (decoded, port) = (
-            |text| percent_decode_str(text).decode_utf8_lossy().into_owned(),
-            url.port().unwrap_or(DEFAULT_PORT),
-        );
+        let port = url.port().unwrap_or(DEFAULT_PORT);
         let login = Login {
             credentials: (!url.username().is_empty())
                 .then(|| (decoded(url.username()), decoded(url.password().unwrap_or_default()).into())),

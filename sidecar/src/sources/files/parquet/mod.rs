@@ -134,7 +134,7 @@ impl ParquetTable {
             )?;
         }
         for column in &mut found {
-            column.ty = column.ty.map_scalars(&|ty| if *ty == Type::Null { Type::Text } else { ty.clone() });
+            column.ty = column.ty.settled();
         }
         let partitions = Partitions::of(listing, &found, config);
         let columns = declared([found, partitions.columns.clone()].concat(), name, config)?;

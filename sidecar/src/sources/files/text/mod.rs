@@ -79,7 +79,7 @@ impl Sink<'_> {
 
     fn flush(&mut self) -> Result<()> {
         let is_wanted = self.builder.finish()?.is_none_or(&mut self.give);
-        if is_wanted { Ok(()) } else { Err(Error::internal("the query was cancelled")) }
+        if is_wanted { Ok(()) } else { Err(Error::cancelled()) }
     }
 }
 
